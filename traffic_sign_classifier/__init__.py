@@ -1,0 +1,28 @@
+"""Train a DenseNet on traffic signs, and read signs in photos."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .config import load_config
+    from .datasets import load_dataset
+    from .errors import UserError
+    from .inference.classifier import Classifier
+    from .workflow import train
+
+__all__ = ["Classifier", "UserError", "load_config", "load_dataset", "train"]
+
+# Imported on first use, so that `--help` answers at once.
+_MODULES = {
+    "Classifier": ".inference.classifier",
+    "UserError": ".errors",
+    "load_config": ".config",
+    "load_dataset": ".datasets",
+    "train": ".workflow",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,0 +1,250 @@
+"""Typed, validated settings. Their values, and what each one means, are in configs.yml."""
+
+import difflib
+import os
+import re
+import reprlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from .errors import UserError
+
+PACKAGED_CONFIGS = Path(__file__).with_name("configs.yml")
+MAX_FILE_BYTES = 100_000
+
+Share = Annotated[float, Field(ge=0, le=1)]
+ShareBelowOne = Annotated[float, Field(ge=0, lt=1)]
+Channels = Annotated[int, Field(ge=1, le=1024)]
+Folder = Annotated[Path, Field(strict=False)]
+ClassPair = Annotated[list[int | str], Field(min_length=2, max_length=2)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class Shape(Section):
+    image_size: int = Field(ge=16, le=256)
+    trim: int = Field(ge=0)
+    log_pixels: bool
+    layer: Literal["plain", "bottleneck"]
+    stem_channels: Channels
+    stem_kernel: int = Field(ge=1, le=11)
+    stem_stride: int = Field(ge=1, le=4)
+    stem_pool: bool
+    blocks: list[Annotated[int, Field(ge=1, le=64)]] = Field(min_length=1, max_length=6)
+    growth: Channels
+    compression: float = Field(gt=0, le=1)
+    dropout: ShareBelowOne
+
+    @property
+    def trimmed_size(self) -> int:
+        return self.image_size - 2 * self.trim
+
+    @model_validator(mode="after")
+    def _trim_leaves_the_sign(self) -> Self:
+        if self.trim > self.image_size // 4:
+            raise ValueError(f"trim must be at most {self.image_size // 4}, a quarter of the size")
+        return self
+
+
+class Augment(Section):
+    flips: bool
+    near_flips: bool
+    balance: Share
+    rotation: float = Field(ge=0, le=180)
+    zoom: Share
+    stretch: Share
+    shift: float = Field(ge=0, le=0.5)
+    brightness: Share
+    saturation: Share
+    exposure: Share
+    tint: Share
+    blur: Share
+    shadow: Share
+    erase: Share
+    non_signs: float = Field(ge=0, le=0.5)
+
+
+class Symmetries(Section):
+    left_right: list[int | str | ClassPair]
+    top_bottom: list[int | str | ClassPair]
+    half_turn: list[int | str | ClassPair]
+
+
+class Validation(Section):
+    fraction: float = Field(ge=0, le=0.5)
+    min_tracks: int = Field(ge=2)
+
+
+class Config(Section):
+    preset: str | None
+    epochs: int = Field(ge=1, le=100_000)
+    min_steps: int = Field(ge=0, le=10**8)
+    batch_size: int = Field(ge=2, le=8192)
+    optimizer: Literal["muon", "adam"]
+    learning_rate: float = Field(gt=0)
+    schedule: Literal["linear", "constant"]
+    weight_decay: Share
+    label_smoothing: ShareBelowOne
+    seed: int = Field(ge=0, lt=2**31)
+    model: Shape
+    augment: Augment
+    symmetries: Symmetries
+    validation: Validation
+    data_dir: Folder
+    model_dir: Folder | None
+    init_from: Folder | None
+    precision: Literal["auto", "float32", "bfloat16"]
+    checkpoint_seconds: float = Field(gt=0)
+    summary_steps: int = Field(ge=1)
+    overrides: list[str] = Field(default=[], exclude=True)  # what changed configs.yml, in words
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that make a run what it is, by dotted key."""
+        paths = {"data_dir", "model_dir", "init_from"}
+        incidental = {"preset", "precision", "checkpoint_seconds", "summary_steps"}
+        return _flatten(self.model_dump(exclude=paths | incidental))
+
+    def total_steps(self, training_images: int) -> int:
+        return max(self.min_steps, -(-self.epochs * training_images // self.batch_size))
+
+
+def load_config(config: str | Path | None = None, **overrides: Any) -> Config:
+    """configs.yml, then its preset, then the file `config`, then keyword overrides.
+
+    For example: `load_config(preset="fast", seed=1, model={"growth": 48})`.
+    """
+    base_file = Path(os.environ.get("TRAFFIC_SIGNS_CONFIGS", PACKAGED_CONFIGS))
+    base = _read(base_file)
+    presets = base.pop("presets", {})
+    own = _read(Path(config)) if config else {}
+    presets = presets | (own.pop("presets", None) or {})  # it may be a copy of configs.yml
+    layers = [(str(base_file), _flatten(base)), (str(config), _flatten(own))]
+    layers.append(("overrides", _flatten(overrides)))
+
+    preset = next((layer["preset"] for _, layer in layers[::-1] if "preset" in layer), None)
+    if preset not in (None, "default"):
+        if str(preset) not in presets:
+            raise UserError(f"Unknown preset '{preset}'. {_nearest(str(preset), presets)}")
+        layers.insert(1, (f"preset {preset}", _flatten(presets[str(preset)] or {})))
+
+    known = _keys(Config)
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for origin, layer in layers:
+        for key in sorted(layer.keys() - known):
+            raise UserError(f"{origin}: unknown setting '{key}'. {_nearest(key, known)}")
+        values |= layer
+        origins |= dict.fromkeys(layer, origin)
+    asked = layers[-2][1] | layers[-1][1]
+    if "epochs" in asked and "min_steps" not in asked:
+        values["min_steps"] = 0  # whoever asks for one epoch gets one epoch
+
+    changes = [f"preset {preset}"] * bool(preset)
+    changes += [f"{key}={value}" for key, value in asked.items() if key != "preset"]
+    try:
+        return Config.model_validate(_nest(values) | {"overrides": changes})
+    except ValidationError as error:
+        raise UserError(_explain(error.errors()[0], origins, str(base_file))) from None
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UserError(f"--set {text}: write KEY=VALUE, as in --set model.growth=48")
+    return key.strip(), _parse(value, f"--set {key}")
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-4 as a number and 010 as ten, and refuses a key that is given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key in keys:
+            if keys.count(key) > 1:
+                raise yaml.YAMLError(f"'{key}' is set twice")
+        return super().construct_mapping(node, deep)
+
+    def fetch_alias(self) -> None:
+        raise yaml.YAMLError("aliases (*name) are not supported")  # they can grow without bound
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+_Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"^0\d+$"), "0")
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
+
+
+def _parse(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.reader.ReaderError as error:
+        raise UserError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{origin}{line}: not valid YAML: {error.problem}") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{origin}: {error}") from error
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise UserError(f"{path}: no such settings file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for settings.")
+    settings = _parse(path.read_bytes(), str(path)) or {}
+    if not isinstance(settings, dict) or not isinstance(settings.get("presets") or {}, dict):
+        raise UserError(f"{path} must hold lines of 'key: value', with a space after the colon.")
+    return settings
+
+
+def _keys(section: type[Section], prefix: str = "") -> set[str]:
+    keys = set()
+    for name, field in section.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
+            keys |= _keys(field.annotation, f"{name}.")
+        elif not field.exclude:
+            keys.add(prefix + name)
+    return keys
+
+
+def _flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        name = prefix + str(key).lower().replace("-", "_")
+        flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def _nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    return nested
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    def likeness(choice: str) -> float:
+        spellings = choice, choice.rpartition(".")[2]
+        return max(difflib.SequenceMatcher(None, word, each).ratio() for each in spellings)
+
+    return f"Did you mean '{max(sorted(choices), key=likeness, default='default')}'?"
+
+
+def _explain(error: ErrorDetails, origins: Mapping[str, str], base_file: str) -> str:
+    place = [str(part) for part in error["loc"]]
+    key = place[0] if place[0] in origins else ".".join(place[:2])
+    if error["type"] == "missing":
+        return f"{base_file}: the setting '{key}' is missing."
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}."
+    wanted = error["msg"].removeprefix("Input ")
+    return f"{origins[key]}: {key} {wanted}, not {reprlib.repr(error['input'])}."

@@ -1,0 +1,160 @@
+"""Reading the sign in a photo."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Self, overload
+
+import numpy as np
+from PIL import Image
+
+from .. import images, runs
+from ..errors import UserError
+from ..images import Photo, Pixels, Source
+from ..signs import SignClass
+from ..storage import read_record
+from .confidence import ANSWER_FROM, Calibration
+from .locator import Locator
+from .network import BATCH_SIZE, Floats, Network
+
+NO_SIGN = "No known sign"
+DECODED_SIDE = 700  # px on the short side: enough to read the smallest sign that can be found
+CROP_SIDE = 160  # an image no larger is taken for a ready crop, if the model is SURE of it
+SURE = 0.99
+WHOLE_IMAGE_SCORE = 0.5  # its standing beside the locator's finds
+
+
+@dataclass(frozen=True)
+class Guess:
+    class_id: int
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    path: str | None
+    class_id: int | None  # None where there is no sign that the model knows
+    name: str
+    confidence: float  # the first guess's probability
+    box: list[int] | None  # left, top, right, bottom, in the upright image's pixels
+    top: list[Guess]
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"top": [dict(vars(guess)) for guess in self.top]}
+
+
+class Failure(NamedTuple):
+    path: str | None
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.path or 'the image'}: {self.reason}"
+
+
+class Classifier:
+    """A trained model. It is safe to share between threads."""
+
+    def __init__(self, folder: Path) -> None:
+        record = read_record(folder / "model.json")
+        self.folder = folder
+        self.classes = [SignClass(*entry) for entry in record["classes"]]
+        self.image_size: int = record["image_size"]
+        self.calibration = Calibration(record["temperature"], record["none_logit"])
+        self.network = Network(folder / "model.onnx")
+
+    @classmethod
+    def load(cls, model_dir: str | Path | None = None) -> Self:
+        """A finished run's model, or the one that comes with the package."""
+        return cls(runs.find(model_dir or runs.SHIPPED_DIR).folder)
+
+    def __repr__(self) -> str:
+        where = "shipped with the package" if self.folder == runs.SHIPPED_DIR else self.folder
+        return f"Model: {where} ({len(self.classes)} classes)"
+
+    @cached_property
+    def locator(self) -> Locator:
+        """A run's own, if `train-locator` has put one there."""
+        own = self.folder / "locator.onnx"
+        return Locator(own if own.exists() else runs.SHIPPED_DIR / own.name)
+
+    def probabilities(self, crops: Pixels) -> Floats:
+        """For ready model inputs: a row an image, a column for each of `classes`."""
+        return self.calibration.probabilities(self.network(crops))
+
+    @overload
+    def predict(self, source: list[Any] | tuple[Any, ...], top: int = 5) -> list[Prediction]: ...
+    @overload
+    def predict(self, source: Source, top: int = 5) -> Prediction: ...
+    def predict(self, source: Any, top: int = 5) -> Prediction | list[Prediction]:
+        """Read a path, an open file, a Pillow image or an RGB array, or a list of them."""
+        is_many = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 4
+        predictions = []
+        for outcome in self.predict_each(source if is_many else [source], top):
+            if isinstance(outcome, Failure):
+                raise UserError(str(outcome))
+            predictions.append(outcome)
+        return predictions if is_many else predictions[0]
+
+    def predict_each(
+        self, sources: Iterable[Source], top: int = 5
+    ) -> Iterator[Prediction | Failure]:
+        """In order and in constant memory, going on past any image that cannot be read."""
+        if top < 1:
+            raise UserError(f"top must be at least 1, not {top}.")
+        opened = (self._begin(source, top) for source in sources)
+        while batch := list(islice(opened, BATCH_SIZE)):
+            crops = [each.pixels for each in batch if isinstance(each, _Crop)]
+            rows = iter(self.probabilities(np.stack(crops)) if crops else ())
+            for each in batch:
+                if not isinstance(each, _Crop):
+                    yield each
+                elif (row := next(rows)).max() >= SURE:
+                    yield self._prediction(each.path, row, [0, 0, *each.photo.size], top)
+                else:
+                    yield self._search(each.path, each.photo, top)
+
+    def _begin(self, source: Source, top: int) -> "Prediction | Failure | _Crop":
+        """Small images wait to share a batch. Large ones are finished, and let go, at once."""
+        path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        try:
+            photo = images.read(source, DECODED_SIDE)
+        except images.UnreadableImage as reason:
+            return Failure(path, str(reason))
+        if max(photo.size) > CROP_SIDE:
+            return self._search(path, photo, top)
+        return _Crop(path, photo, images.model_input(photo.image, self.image_size))
+
+    def _search(self, path: str | None, photo: Photo, top: int) -> Prediction:
+        """Read each sign that the locator finds, and the whole image, and keep the best."""
+        image = _reduced(photo.image)
+        finds = self.locator.find(image)
+        frames = [None, *(images.with_margin(find.box) for find in finds)]
+        crops = [images.model_input(image, self.image_size, frame) for frame in frames]
+        rows = self.probabilities(np.stack(crops))
+        best = int(np.argmax(rows.max(axis=1) * [WHOLE_IMAGE_SCORE, *(f.score for f in finds)]))
+        box = np.array(finds[best - 1].box if best else (0, 0, *image.size))
+        limits = np.tile(photo.size, 2)
+        box = (box * limits / np.tile(image.size, 2)).round().clip(0, limits)
+        return self._prediction(path, rows[best], box.astype(int).tolist(), top)
+
+    def _prediction(self, path: str | None, row: Floats, box: list[int], top: int) -> Prediction:
+        order = np.argsort(-row, kind="stable")[:top]
+        guesses = [Guess(*self.classes[i], round(float(row[i]), 6)) for i in order]
+        first = guesses[0]
+        if first.probability < ANSWER_FROM:
+            return Prediction(path, None, NO_SIGN, first.probability, None, guesses)
+        return Prediction(path, first.class_id, first.name, first.probability, box, guesses)
+
+
+class _Crop(NamedTuple):
+    path: str | None
+    photo: Photo
+    pixels: Pixels
+
+
+def _reduced(image: Image.Image) -> Image.Image:
+    return image.reduce(factor) if (factor := min(image.size) // DECODED_SIDE) > 1 else image

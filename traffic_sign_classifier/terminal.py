@@ -1,0 +1,69 @@
+"""Messages and progress, on stderr."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+SECONDS_BETWEEN_LINES = 5
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a file name cannot steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+class Advance(Protocol):
+    def __call__(self, done: int, total: int, detail: str = "") -> None: ...
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Advance]:
+    """A bar on a terminal; elsewhere a plain line every few seconds."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    console = Console(stderr=True, force_jupyter=False)
+    columns = BarColumn(bar_width=15), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task = bar.add_task(title)
+    has_bar = sys.stderr.isatty()
+    shown = time.monotonic()
+    first: tuple[float, int] | None = None
+
+    def advance(done: int, total: int, detail: str = "") -> None:
+        nonlocal first, shown
+        now = time.monotonic()
+        first = first or (now, done)
+        if done == first[1] or now - shown < (0.25 if has_bar else SECONDS_BETWEEN_LINES):
+            return
+        shown = now
+        left = (now - first[0]) / (done - first[1]) * (total - done)
+        parts = f"{title} {done / total:4.0%}", detail, f"{clock(left)} left"
+        line = "  ".join(filter(None, parts))
+        if has_bar:
+            bar.update(task, completed=done, total=total, description=line)
+        else:
+            say(line)
+
+    if has_bar:
+        with bar:
+            yield advance
+    else:
+        yield advance

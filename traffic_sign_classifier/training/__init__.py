@@ -1,0 +1,15 @@
+"""Everything that needs TensorFlow. It reads these variables once, as it loads."""
+
+import logging
+import os
+import platform
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+if platform.machine().lower() in ("x86_64", "amd64"):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # its own default on some processors only
+
+import tensorflow as tf
+
+if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
+    tf.get_logger().setLevel(logging.CRITICAL)
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)

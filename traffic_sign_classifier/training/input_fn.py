@@ -1,0 +1,77 @@
+"""`tf.data` pipelines. Pixels are read from the cache as needed, and never enter the graph."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from ..config import Config
+from ..datasets.dataset import Integers, Split
+from ..datasets.symmetries import FlipTable
+from ..images import Pixels
+from .augmentation import augment
+
+ENDLESS = 2**40
+EVALUATION_BATCH = 128
+
+
+class Share(NamedTuple):
+    """One worker's part in training."""
+
+    batch_size: int
+    worker: int = 0
+    workers: int = 1
+
+
+def batch_order(
+    labels: Integers, balance: float, seed: int, share: Share
+) -> Callable[[int], Integers]:
+    """A function from a batch's number to its images' indices, the same on every call."""
+    own = np.arange(share.worker, len(labels), share.workers)
+    weights = np.bincount(labels)[labels[own]] ** -float(balance)
+    edges = np.cumsum(weights / weights.sum())[:-1]
+
+    @lru_cache(maxsize=2)
+    def epoch_order(epoch: int) -> Integers:
+        # Evenly spaced draws give each image its due to within one, where free draws miss a third.
+        chance = np.random.default_rng([seed, share.worker, epoch])
+        draws = (np.arange(len(own)) + chance.uniform(0.001, 0.999)) / len(own)
+        return chance.permutation(own[np.searchsorted(edges, draws)])
+
+    def indices(batch: int) -> Integers:
+        epochs, places = np.divmod(batch * share.batch_size + np.arange(share.batch_size), len(own))
+        return np.concatenate([epoch_order(e)[places[epochs == e]] for e in np.unique(epochs)])
+
+    return indices
+
+
+def training_batches(
+    split: Split, flips: FlipTable, config: Config, share: Share, first_batch: int = 0
+) -> tf.data.Dataset:
+    """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
+    indices = batch_order(split.labels, config.augment.balance, config.seed, share)
+
+    def read(batch: np.int64) -> tuple[Pixels, Integers]:
+        which = indices(int(batch))
+        return split.images(which), split.labels[which]
+
+    @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
+    def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        images, labels = tf.numpy_function(read, [batch], [tf.uint8, tf.int64], stateful=False)
+        images.set_shape([share.batch_size, *split.store.shape[1:]])
+        labels.set_shape([share.batch_size])
+        seed = tf.stack([config.seed * share.workers + share.worker, batch])
+        return augment(images, labels, seed, config.augment, config.model, flips)
+
+    return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)
+
+
+def evaluation_batches(split: Split) -> tf.data.Dataset:
+    """Every image exactly once."""
+    images = tf.TensorSpec([None, *split.store.shape[1:]], tf.uint8)
+    return tf.data.Dataset.from_generator(
+        lambda: split.batches(EVALUATION_BATCH),
+        output_signature=(images, tf.TensorSpec([None], tf.int64)),
+    )

@@ -1,0 +1,168 @@
+"""The one training loop: on a CPU, on one or several GPUs, or on several machines."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from .. import cluster
+from ..config import Config
+from ..errors import UserError
+from ..history import History
+from ..terminal import progress, say
+from . import hooks
+from .input_fn import Share
+from .model_fn import ModelFn
+from .processor import has_bfloat16
+
+v1 = tf.compat.v1
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train. The loop knows nothing of signs."""
+
+    config: Config
+    folder: Path
+    total_steps: int
+    model_fn: ModelFn
+    training_input: Callable[[Share, int], tf.data.Dataset]  # from this batch on
+    validation_input: Callable[[], tf.data.Dataset]
+    warm_start: tf.estimator.WarmStartSettings | None = None
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.folder / "checkpoints"
+
+    def saved_step(self) -> int:
+        latest = tf.train.latest_checkpoint(str(self.checkpoints))
+        return int(tf.train.load_variable(latest, "global_step")) if latest else 0
+
+    def estimator(self, strategy: Any = None) -> tf.estimator.Estimator:
+        """With no strategy, an Estimator for this process alone, whatever TF_CONFIG says."""
+        hidden = None if strategy else os.environ.pop("TF_CONFIG", None)
+        run_config = tf.estimator.RunConfig(
+            model_dir=str(self.checkpoints),
+            tf_random_seed=self.config.seed,
+            train_distribute=strategy,
+            save_summary_steps=None,  # the chief's hooks write summaries and checkpoints
+            save_checkpoints_secs=None,
+            save_checkpoints_steps=None,
+            log_step_count_steps=None,
+            keep_checkpoint_max=2,
+        )
+        if hidden:
+            os.environ["TF_CONFIG"] = hidden
+        return tf.estimator.Estimator(
+            self.model_fn, config=run_config, warm_start_from=self.warm_start
+        )
+
+
+def choose_dtype(config: Config) -> tf.DType:
+    """Also says which device does the work."""
+    gpus = len(tf.config.list_physical_devices("GPU"))
+    if config.precision == "bfloat16" and not (gpus or has_bfloat16()):
+        raise UserError("precision: this processor has no bfloat16. Set it to auto.")
+    wanted = config.precision == "auto" and not gpus and has_bfloat16()
+    dtype = tf.bfloat16 if wanted or config.precision == "bfloat16" else tf.float32
+    device = f"{gpus} GPU" + "s" * (gpus > 1) if gpus else f"CPU, {os.cpu_count()} cores"
+    say(f"Device: {device}, {dtype.name}")
+    return dtype
+
+
+def fit(job: Job) -> None:
+    """Train up to the last step, going on from the newest checkpoint."""
+    first_step = job.saved_step()
+    if first_step >= job.total_steps:
+        return
+    if first_step:
+        say(f"Resuming at step {first_step:,} of {job.total_steps:,}.")
+    try:
+        _train_and_evaluate(job, first_step)
+    except (hooks.Diverged, tf.errors.InvalidArgumentError) as error:
+        if isinstance(error, tf.errors.OpError) and "SelfAdjointEig" not in error.message:
+            raise  # Muon's eigendecomposition is the one op that a NaN makes fail
+        raise UserError(
+            f"The loss became NaN. The checkpoint of step {job.saved_step():,} is kept. "
+            "Try a lower --learning-rate."
+        ) from error
+    except tf.errors.ResourceExhaustedError as error:
+        raise UserError(
+            f"Out of disk space or memory: {error.message.strip().splitlines()[-1][:200]}\n"
+            f"The checkpoint of step {job.saved_step():,} is kept. Make room, and run this again."
+        ) from error
+    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.UnknownError) as error:
+        if cluster.from_environment().workers == 1:
+            raise
+        raise UserError("Lost touch with a worker. Start all of them again to resume.") from error
+    if (step := job.saved_step()) < job.total_steps and cluster.from_environment().is_chief:
+        say(f"Stopped, and saved at step {step:,}. The same command resumes.")
+        raise KeyboardInterrupt
+
+
+def _train_and_evaluate(job: Job, first_step: int) -> None:
+    config, (workers, is_chief) = job.config, cluster.from_environment()
+    history = History(job.folder / "history.csv" if is_chief else None)
+    validation = hooks.Validation(history, job.total_steps)
+    stopper = hooks.StopOnSignal()
+
+    def training_input(input_context: tf.distribute.InputContext | None = None) -> tf.data.Dataset:
+        context = input_context or tf.distribute.InputContext()
+        replicas, pipelines = context.num_replicas_in_sync, context.num_input_pipelines
+        if config.batch_size % replicas:
+            raise UserError(f"batch_size must be a multiple of {replicas}, the number of devices.")
+        share = Share(config.batch_size // replicas, context.input_pipeline_id, pipelines)
+        return job.training_input(share, first_step * replicas // pipelines)
+
+    def validate() -> None:
+        validation.export(job.estimator().evaluate(job.validation_input))
+
+    with progress("Training") as advance:
+        train_hooks = [
+            hooks.Progress(job.total_steps, config.batch_size, history, advance),
+            stopper,
+        ]
+        if is_chief:
+            # In a cluster, `train_and_evaluate` leaves evaluation to a machine of its own.
+            train_hooks += _writers(job, [hooks.AfterSave(validate)] if workers > 1 else [])
+        # A worker that stopped to save would leave the others waiting for it.
+        with stopper.listening() if workers == 1 else nullcontext():
+            tf.estimator.train_and_evaluate(
+                job.estimator(_strategy(workers)),
+                tf.estimator.TrainSpec(training_input, job.total_steps, train_hooks),
+                tf.estimator.EvalSpec(
+                    job.validation_input, steps=None, exporters=validation, throttle_secs=0
+                ),
+            )
+    v1.summary.FileWriterCache.clear()  # flushes and closes the event files
+
+
+def _strategy(workers: int) -> Any:
+    if workers > 1:
+        with tf.Graph().as_default():  # in eager mode it would start a server of its own
+            return v1.distribute.experimental.MultiWorkerMirroredStrategy()
+    return (
+        v1.distribute.MirroredStrategy()
+        if len(tf.config.list_physical_devices("GPU")) > 1
+        else None
+    )
+
+
+def _writers(job: Job, listeners: list[Any]) -> list[tf.estimator.SessionRunHook]:
+    for half_written in job.checkpoints.glob("*_temp"):
+        shutil.rmtree(half_written)
+    folder = str(job.checkpoints)
+    return [
+        hooks.Summaries(job.config.summary_steps, folder),
+        tf.estimator.CheckpointSaverHook(
+            folder,
+            save_secs=job.config.checkpoint_seconds,
+            listeners=[hooks.FiniteWeights(), *listeners],
+            save_graph_def=False,
+        ),
+    ]

@@ -1,0 +1,57 @@
+"""The classifier's `model_fn`."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+
+from ..config import Config
+from .densenet import DenseNet
+from .optimizers import minimise
+
+v1 = tf.compat.v1
+Modes = tf.estimator.ModeKeys
+ModelFn = Callable[[tf.Tensor, tf.Tensor, str], tf.estimator.EstimatorSpec]
+
+
+def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DType) -> ModelFn:
+    """TRAIN takes augmented, trimmed floats; EVAL and PREDICT take uint8 images as cached.
+
+    Labels are rows of probabilities in TRAIN, and class indices in EVAL.
+    """
+
+    def model_fn(features: tf.Tensor, labels: tf.Tensor, mode: str) -> tf.estimator.EstimatorSpec:
+        images = features if mode == Modes.TRAIN else _trim(features, config.model.trim)
+        # tf2onnx cannot convert bfloat16, and validation should score what is exported.
+        precision = dtype if mode == Modes.TRAIN else tf.float32
+        with v1.variable_scope("densenet"):
+            network = DenseNet(config.model, mode == Modes.TRAIN, precision, config.seed)
+            logits = network.logits(images, classes)
+
+        if mode == Modes.PREDICT:
+            return tf.estimator.EstimatorSpec(mode, {"logits": tf.identity(logits, "logits")})
+
+        targets = labels if mode == Modes.TRAIN else tf.one_hot(labels, classes)
+        with tf.name_scope("cross_entropy"):
+            smoothed = targets + config.label_smoothing * (1 / classes - targets)
+            losses = tf.nn.softmax_cross_entropy_with_logits(smoothed, logits)
+            loss = tf.reduce_mean(losses)
+
+        if mode == Modes.EVAL:
+            accuracy = v1.metrics.accuracy(labels, tf.argmax(logits, axis=1))
+            # The Estimator's own "loss" would give a short last batch a full batch's weight.
+            metrics = {"accuracy": accuracy, "image_loss": v1.metrics.mean(losses)}
+            return tf.estimator.EstimatorSpec(mode, loss=loss, eval_metric_ops=metrics)
+
+        v1.summary.image("augmented", tf.cast(images[-8:], tf.uint8), max_outputs=8)
+        for weights in v1.trainable_variables(".*kernel"):
+            v1.summary.histogram(weights.name.removesuffix(":0"), weights)
+        train_op = minimise(loss, config, total_steps)
+        return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train_op)
+
+    return model_fn
+
+
+def _trim(images: tf.Tensor, border: int) -> tf.Tensor:
+    with tf.name_scope("trim"):
+        end = images.shape[1] - border
+        return tf.cast(images, tf.float32)[:, border:end, border:end]

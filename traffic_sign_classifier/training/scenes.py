@@ -1,0 +1,189 @@
+"""Scenes to train the locator on, composed from training crops and from drawn clutter."""
+
+import string
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from .. import signs
+from ..datasets import Dataset, Split
+from ..images import Box, Pixels
+from ..inference.locator import CELL, GREY, LARGEST, SMALLEST, TYPICAL, overlap
+
+SIDE = 96
+PAINTS = [(200, 30, 35), (20, 80, 180), (245, 200, 30), (245,) * 3, (20,) * 3, (60, 120, 50)]
+Chance = np.random.Generator
+
+
+class Scenes:
+    def __init__(self, dataset: Dataset, split: Split) -> None:
+        self.split = split
+        self.outlines = [signs.outline(sign.id) for sign in dataset.classes]
+        # Small, dark frames are most of GTSRB, and few of the photos that people take.
+        light = np.concatenate(
+            [images[:, ::4, ::4].mean((1, 2, 3)) for images, _ in split.batches(1024)]
+        )
+        weights = np.minimum(split.sizes.min(axis=1), 64) ** 2 * np.minimum(light, 80)
+        weights = weights / np.sqrt(np.bincount(split.labels))[split.labels]
+        self.edges = np.cumsum(weights / weights.sum())[:-1]
+
+    def batch(self, seed: list[int], count: int) -> tuple[Pixels, NDArray[np.float32]]:
+        chance = np.random.default_rng(seed)
+        scenes, boxes = zip(*(self.scene(chance) for _ in range(count)), strict=True)
+        return np.stack(scenes), np.stack([cell_targets(each) for each in boxes])
+
+    def scene(self, chance: Chance) -> tuple[Image.Image, list[Box]]:
+        scene = self._background(chance)
+        for _ in range(chance.integers(7)):
+            self._add_clutter(scene, chance)
+        if chance.random() < 0.25:  # a sign too large for this level, whose parts are no signs
+            self._add_sign(scene, chance, _place(chance, 1.5 * LARGEST, 4 * LARGEST, overhang=0.5))
+        boxes: list[Box] = []
+        for _ in range(chance.integers(4)):
+            box = _place(chance, SMALLEST, LARGEST, overhang=0.03)
+            if not boxes or overlap(np.array(boxes), np.array(box)).max() < 0.02:
+                self._add_sign(scene, chance, box)
+                boxes.append(box)
+        if chance.random() < 0.4:
+            scene = _cut_to_photo(scene, boxes, chance)
+        if chance.random() < 0.2:
+            scene = scene.filter(ImageFilter.BoxBlur(chance.uniform(0.2, 0.7)))
+        return scene, boxes
+
+    def _crop(self, chance: Chance) -> tuple[Image.Image, int]:
+        index = int(np.searchsorted(self.edges, chance.random()))
+        pixels = self.split.images(index).astype(np.float32)
+        dark, bright = pixels[8:-8:2, 8:-8:2].min(), pixels[8:-8:2, 8:-8:2].max()
+        pixels -= dark * chance.random()
+        pixels *= chance.uniform(110, 300) / (bright + 1) * chance.uniform(0.9, 1.1, 3)
+        grey = pixels @ np.full((3, 1), 1 / 3, np.float32)
+        pixels = grey + (pixels - grey) * chance.uniform(0.7, 2.2)
+        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), index
+
+    def _background(self, chance: Chance) -> Image.Image:
+        kind = chance.random()
+        if kind < 0.15:
+            return Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.08 else _paint(chance))
+        if kind < 0.5:  # real foliage, sky and walls, from beside the signs
+            crop = self._crop(chance)[0].rotate(90 * int(chance.integers(4)))
+            strip = np.asarray(crop)[: crop.height // int(chance.integers(5, 9))]
+            tiled = np.pad(strip, ((0, SIDE), (0, SIDE), (0, 0)), "symmetric")
+            reach = chance.uniform(12, SIDE, 2).tolist()
+            return Image.fromarray(tiled).resize((SIDE, SIDE), Image.BILINEAR, (0, 0, *reach))
+        pixels = np.zeros((SIDE, SIDE, 3), np.float32) + chance.uniform(30, 220)
+        for grain in (2, 6, 20, 64):  # noise at every scale, as in nature
+            noise = chance.normal(0, 1, (grain, grain, 1)) + chance.normal(
+                0, 0.4, (grain, grain, 3)
+            )
+            layer = Image.fromarray((128 + 40 * noise).clip(0, 255).astype(np.uint8))
+            layer = layer.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+            pixels += (np.asarray(layer, np.float32) - 128) * chance.uniform(0, 1.1)
+        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+    def _add_clutter(self, scene: Image.Image, chance: Chance) -> None:
+        """Shapes, with pasted edges too, so that an edge alone never gives a sign away."""
+        pen, kind, paint = ImageDraw.Draw(scene), chance.integers(7), _paint(chance)
+        left, top = chance.uniform(-15, SIDE, 2)
+        width, height = np.exp(chance.uniform(1.5, 4.2) + chance.normal(0, 0.3, 2))
+        box = left, top, left + width, top + height
+        if kind == 0:
+            pen.rectangle(box, paint, _paint(chance), int(chance.integers(3)))
+        elif kind == 1:
+            pen.ellipse(box, paint)
+        elif kind == 2:
+            pen.line(chance.uniform(-20, SIDE + 20, 6).tolist(), paint, int(chance.integers(1, 6)))
+        elif kind == 3:
+            pen.polygon(((left, top) + chance.uniform(-30, 30, (4, 2))).ravel().tolist(), paint)
+        elif kind == 4:
+            text = "".join(chance.choice(list(string.ascii_letters + string.digits * 2), 4))
+            pen.text((left - 15, top), text, paint, _font(int(chance.integers(2, 10)) * 4))
+        else:
+            size = int(min(width, 60)) + 8, int(min(height, 60)) + 8
+            shape = _mask(*self.outlines[chance.integers(len(self.outlines))]).resize(size)
+            scene.paste(self._background(chance).resize(size), (int(left), int(top)), shape)
+
+    def _add_sign(self, scene: Image.Image, chance: Chance, box: Box) -> None:
+        """Cut out by its outline, or with some of its own surroundings, fading away."""
+        crop, index = self._crop(chance)
+        border = np.maximum(5 / self.split.sizes[index], 1 / 12).clip(max=0.25)  # GTSRB's rule
+        start = (border * crop.size).round().astype(int)
+        inner = crop.size - 2 * start
+        mask = Image.new("L", crop.size)
+        mask.paste(
+            _mask(*self.outlines[self.split.labels[index]]).resize(inner.tolist()), start.tolist()
+        )
+        if chance.random() < 0.35:
+            mask = mask.filter(ImageFilter.BoxBlur(3)).point(lambda level: min(255, 2 * level))
+        crop.putalpha(mask)
+        left, top, right, bottom = box
+        if chance.random() < 0.4:
+            middle, thickness = (left + right) / 2, max(1, round((right - left) / 12))
+            ImageDraw.Draw(scene).line(
+                (middle, bottom - 2, middle, SIDE), _paint(chance), thickness
+            )
+        scale = np.array([right - left, bottom - top]) / inner
+        crop = crop.rotate(chance.normal(0, 5), Image.Resampling.BILINEAR)
+        crop = crop.resize(
+            (crop.size * scale).round().astype(int).tolist(), Image.Resampling.BILINEAR
+        )
+        scene.paste(crop, ((left, top) - start * scale).round().astype(int).tolist(), crop)
+
+
+def cell_targets(boxes: list[Box]) -> NDArray[np.float32]:
+    """For each cell: 1 at a sign, 0 away from any and -1 between; then the box, as `Locator` reads it."""
+    axis = np.arange(SIDE // CELL) + 0.5
+    cells = np.stack(np.meshgrid(axis, axis), axis=-1)
+    targets = np.zeros((*cells.shape[:2], 5), np.float32)
+    for start, end in np.reshape(boxes, (-1, 2, 2)):
+        offsets = (start + end) / 2 / CELL - cells
+        distance = np.abs(offsets).max(axis=-1)
+        targets[(distance < 1.3) & (targets[..., 0] == 0), 0] = -1
+        near = distance < 0.75
+        targets[near, 0], targets[near, 1:3] = 1, offsets[near]
+        targets[near, 3:] = np.log((end - start) / TYPICAL)
+    return targets
+
+
+def _place(chance: Chance, smallest: float, largest: float, overhang: float) -> Box:
+    side = np.exp(chance.uniform(np.log(smallest), np.log(largest)))
+    size = side * np.exp(chance.normal(0, [0.13, 0.07]).clip(-0.35, 0.2))
+    left, top = -overhang * size + chance.random(2) * (SIDE - size + 2 * overhang * size)
+    return left, top, left + size[0], top + size[1]
+
+
+def _cut_to_photo(scene: Image.Image, boxes: list[Box], chance: Chance) -> Image.Image:
+    """Grey beyond a frame around the signs, as on the locator's canvas."""
+    corners = np.reshape(boxes or _place(chance, SMALLEST, LARGEST, 0), (-1, 2))
+    slack = chance.exponential(chance.choice([1, 5, 20]), (2, 2)) - 0.5
+    start, end = corners.min(axis=0) - slack[0], corners.max(axis=0) + slack[1]
+    left, top, right, bottom = np.hstack([start, end]).round().clip(0, SIDE).astype(int).tolist()
+    canvas = Image.new("RGB", scene.size, (GREY,) * 3)
+    canvas.paste(scene.crop((left, top, right, bottom)), (left, top))
+    return canvas
+
+
+def _paint(chance: Chance) -> tuple[int, ...]:
+    colour = (
+        PAINTS[chance.integers(len(PAINTS))] if chance.random() < 0.5 else chance.uniform(20, 235)
+    )
+    return tuple((colour + chance.normal(0, 22, 3)).clip(0, 255).astype(int).tolist())
+
+
+@cache
+def _mask(corners: int, angle: float) -> Image.Image:
+    """The outline, stretched to fill a square; a little more, as real corners are rounded."""
+    turns = np.radians(angle + np.arange(corners) * 360 / corners)
+    points = np.stack([np.sin(turns), -np.cos(turns)], axis=1)
+    points = (points - points.min(axis=0)) / np.ptp(points, axis=0) * 63
+    mask = Image.new("L", (64, 64))
+    ring = np.vstack([points, points[:1]]).ravel().tolist()
+    ImageDraw.Draw(mask).polygon(ring, 255)
+    ImageDraw.Draw(mask).line(ring, 255, 6 if corners == 3 else 1)
+    return mask
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
