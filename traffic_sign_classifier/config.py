@@ -216,7 +216,7 @@ def _keys(section: type[Section], prefix: str = "") -> set[str]:
 
 
 def _flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         name = prefix + str(key).lower().replace("-", "_")
         flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}

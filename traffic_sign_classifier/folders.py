@@ -46,7 +46,8 @@ def files_under(folder: Path) -> list[str]:
 
 def expand(paths: Iterable[str]) -> tuple[list[str], list[str]]:
     """The images that these files and folders hold, and the folders' other files."""
-    found, others = [], []
+    found: list[str] = []
+    others: list[str] = []
     for path in paths:
         if not Path(path).is_dir():
             found.append(path)

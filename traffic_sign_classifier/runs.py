@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UserError
-from .history import History
 from .folders import is_clutter
+from .history import History
 from .signs import SignClass
 from .storage import read_record, write_record
 

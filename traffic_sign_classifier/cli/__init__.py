@@ -1,6 +1,7 @@
 """The `traffic-signs` command. Each verb imports what it needs, so that `--help` needs nothing."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ set_option = click.option(
 )
 
 
-def format_option(*formats: str) -> Any:
+def format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     choice = click.Choice(formats, case_sensitive=False)
     return click.option("--format", "style", type=choice, default=formats[0], show_default=True)
 

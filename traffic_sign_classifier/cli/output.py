@@ -69,7 +69,8 @@ def _predictions_csv(results: list[Prediction]) -> None:
         ["path", "class_id", "name", "confidence", "left", "top", "right", "bottom", *guesses]
     )
     for each in results:
-        cells = [each.path, each.class_id, each.name, each.confidence, *(each.box or [None] * 4)]
+        cells: list[Any] = [each.path, each.class_id, each.name, each.confidence]
+        cells += each.box or [None] * 4
         cells += [field for guess in each.top for field in vars(guess).values()]
         writer.writerow(map(as_text, cells))
 

@@ -35,7 +35,7 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
     """A way to open each file. What is both in an archive and unpacked beside it counts once."""
     archives = [name for name in names if name.lower().endswith(".zip")]
     files: dict[str, Opener] = {
-        name: partial(open, f"{folder}/{name}", "rb") for name in names if name not in archives
+        name: partial(_open, folder, name) for name in names if name not in archives
     }
     with ExitStack() as stack:
         for name in archives:
@@ -51,6 +51,10 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
                 if wanted and beside + path not in files:
                     files.setdefault(f"{stem}/{path}", partial(_unpack, archive, member))
         yield dict(sorted(files.items()))
+
+
+def _open(folder: Path, name: str) -> IO[bytes]:
+    return (folder / name).open("rb")
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

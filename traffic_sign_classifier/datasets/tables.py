@@ -84,7 +84,7 @@ def _readings(name: str, text: str) -> Iterator[tuple[list[str], Iterator[dict[s
         lines = _cells(name, text, delimiter)
         for _, top in zip(range(TITLE_LINES), lines, strict=False):
             headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in top]
-            below = (cells for cells in lines if cells != top)  # noqa: B023
+            below = (cells for cells in lines if cells != top)
             yield headings, (dict(zip(headings, cells, strict=False)) for cells in below)
 
 

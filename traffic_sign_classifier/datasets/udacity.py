@@ -77,7 +77,7 @@ def _load(name: str, opener: Opener) -> dict[str, Any]:
         features, labels = np.asarray(content["features"]), np.asarray(content["labels"])
         count, height, width, channels = features.shape
         sizes = np.reshape(content.get("sizes", [(width, height)] * count), (count, 2))
-        if (features.dtype, channels, labels.shape) != (np.uint8, 3, (count,)):
+        if features.dtype != np.uint8 or channels != 3 or labels.shape != (count,):
             raise ValueError
         return {"features": features, "labels": labels.astype(int, casting="safe"), "sizes": sizes}
     except (LookupError, TypeError, ValueError) as error:

@@ -143,7 +143,8 @@ class Classifier:
 
     def _prediction(self, path: str | None, row: Floats, box: list[int], top: int) -> Prediction:
         order = np.argsort(-row, kind="stable")[:top]
-        guesses = [Guess(*self.classes[i], round(float(row[i]), 6)) for i in order]
+        ranked = ((self.classes[place], float(row[place])) for place in order.tolist())
+        guesses = [Guess(sign.id, sign.name, round(share, 6)) for sign, share in ranked]
         first = guesses[0]
         if first.probability < ANSWER_FROM:
             return Prediction(path, None, NO_SIGN, first.probability, None, guesses)

@@ -1,9 +1,10 @@
 """Finding signs of any class and size in a photo."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from ..images import Box, Pixels
@@ -49,7 +50,7 @@ class Locator:
         return _merge(np.concatenate(boxes), np.concatenate(scores))
 
 
-def _pyramid(image: Image.Image) -> tuple[Pixels, list[tuple[np.ndarray, np.ndarray]]]:
+def _pyramid(image: Image.Image) -> tuple[Pixels, list[tuple[NDArray[Any], NDArray[Any]]]]:
     """Ever smaller copies on one canvas, and each one's corner and size."""
     full = np.array(image.size)
     scale = min(1.2, LARGEST_LEVEL / np.sqrt(full.prod()), LONGEST_LEVEL / full.max())
@@ -77,7 +78,7 @@ def _whole_cells(length: int) -> int:
     return -(-int(length) // CELL) * CELL
 
 
-def _merge(boxes: np.ndarray, scores: np.ndarray) -> list[Find]:
+def _merge(boxes: NDArray[Any], scores: NDArray[Any]) -> list[Find]:
     """Neighbouring cells and levels see the same sign. Their mean box beats any one of them."""
     finds: list[Find] = []
     while len(scores) and len(finds) < MOST_FOUND:
@@ -88,7 +89,7 @@ def _merge(boxes: np.ndarray, scores: np.ndarray) -> list[Find]:
     return finds
 
 
-def overlap(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
+def overlap(boxes: NDArray[Any], box: NDArray[Any]) -> NDArray[Any]:
     """Intersection over union."""
     sides = np.minimum(boxes[..., 2:], box[2:]) - np.maximum(boxes[..., :2], box[:2])
     shared = sides.clip(0).prod(axis=-1)

@@ -128,7 +128,7 @@ def confusion(scores: Scores) -> Picture:
     figure, axes = _class_rows(_labels(scores.classes), width=12)
     errors = scores.confusion * (1 - np.eye(count, dtype=int))
     shades = LogNorm(0.3, max(4, errors.max()) ** 1.8)
-    axes.imshow(np.ma.masked_equal(errors, 0), "Oranges", shades, aspect="auto")
+    axes.imshow(np.where(errors, errors, np.nan), "Oranges", shades, aspect="auto")
     axes.plot([0, count - 1], [0, count - 1], color="#d0d0d0", linewidth=0.8)
     if count <= MOST_NAMED_CLASSES:
         axes.set_xticks(range(count), [str(sign.id) for sign in scores.classes], fontsize=7)

@@ -31,7 +31,7 @@ class Progress(tf.estimator.SessionRunHook):
         self.history, self.advance = history, advance
         self.every = max(1, min(total_steps // HISTORY_POINTS, 100))
 
-    def after_create_session(self, session: v1.Session, coord: Any) -> None:
+    def after_create_session(self, session: tf.compat.v1.Session, coord: Any) -> None:
         # Counted here: read beside the training step, the variable may be before or after it.
         self.step = self.first_step = int(session.run(v1.train.get_global_step()))
         self.fetch = tf.estimator.SessionRunArgs(v1.get_collection(v1.GraphKeys.LOSSES)[-1])
@@ -58,7 +58,7 @@ class Progress(tf.estimator.SessionRunHook):
 class FiniteWeights(tf.estimator.CheckpointSaverListener):
     """A step with a finite loss can still leave weights that are not."""
 
-    def before_save(self, session: v1.Session, global_step_value: int) -> None:
+    def before_save(self, session: tf.compat.v1.Session, global_step_value: int) -> None:
         if not all(np.isfinite(values).all() for values in session.run(v1.global_variables())):
             raise Diverged
 
@@ -67,7 +67,7 @@ class AfterSave(tf.estimator.CheckpointSaverListener):
     def __init__(self, action: Callable[[], None]) -> None:
         self.action = action
 
-    def after_save(self, session: v1.Session, global_step_value: int) -> None:
+    def after_save(self, session: tf.compat.v1.Session, global_step_value: int) -> None:
         if global_step_value:
             self.action()
 

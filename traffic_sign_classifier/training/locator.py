@@ -7,13 +7,14 @@ import tensorflow as tf
 
 from ..config import Config
 from ..datasets import Dataset
+from ..inference.locator import CELL
 from .densenet import DenseNet
 from .input_fn import ENDLESS, Share
 from .layers import conv, variable
 from .loop import Job, choose_dtype
 from .model_fn import ModelFn, Modes
 from .optimizers import minimise
-from .scenes import CELL, SIDE, Scenes
+from .scenes import SIDE, Scenes
 
 v1 = tf.compat.v1
 

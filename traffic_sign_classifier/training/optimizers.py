@@ -16,7 +16,7 @@ def learning_rate(config: Config, step: tf.Tensor, total_steps: int) -> tf.Tenso
     return config.learning_rate * tf.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP))
 
 
-class AdamW(v1.train.AdamOptimizer):
+class AdamW(tf.compat.v1.train.AdamOptimizer):
     """Adam, with decoupled weight decay on the convolutions."""
 
     def __init__(self, rate: tf.Tensor, weight_decay: float, beta2: float = 0.999) -> None:

@@ -13,6 +13,7 @@ from ..images import Box, Pixels
 from ..inference.locator import CELL, GREY, LARGEST, SMALLEST, TYPICAL, overlap
 
 SIDE = 96
+BACKGROUNDS = 8000
 PAINTS = [(200, 30, 35), (20, 80, 180), (245, 200, 30), (245,) * 3, (20,) * 3, (60, 120, 50)]
 Chance = np.random.Generator
 
@@ -20,6 +21,7 @@ Chance = np.random.Generator
 class Scenes:
     def __init__(self, dataset: Dataset, split: Split) -> None:
         self.split = split
+        self.backgrounds: dict[int, Image.Image] = {}
         self.outlines = [signs.outline(sign.id) for sign in dataset.classes]
         # Small, dark frames are most of GTSRB, and few of the photos that people take.
         light = np.concatenate(
@@ -55,14 +57,23 @@ class Scenes:
     def _crop(self, chance: Chance) -> tuple[Image.Image, int]:
         index = int(np.searchsorted(self.edges, chance.random()))
         pixels = self.split.images(index).astype(np.float32)
-        dark, bright = pixels[8:-8:2, 8:-8:2].min(), pixels[8:-8:2, 8:-8:2].max()
+        third = len(pixels) // 3
+        middle = pixels[third : -third * 3 // 4, third:-third]
+        dark, bright = middle.min(), middle.max()
         pixels -= dark * chance.random()
-        pixels *= chance.uniform(110, 300) / (bright + 1) * chance.uniform(0.9, 1.1, 3)
+        pixels *= chance.uniform(120, 290) / (bright + 1) * chance.uniform(0.9, 1.1, 3)
         grey = pixels @ np.full((3, 1), 1 / 3, np.float32)
         pixels = grey + (pixels - grey) * chance.uniform(0.7, 2.2)
         return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), index
 
     def _background(self, chance: Chance) -> Image.Image:
+        """From a pool, since making one takes longer than all the rest of a scene."""
+        number = int(chance.integers(BACKGROUNDS))
+        if number not in self.backgrounds:
+            self.backgrounds[number] = self._new_background(np.random.default_rng(number))
+        return self.backgrounds[number].transpose(Image.Transpose(int(chance.integers(7))))
+
+    def _new_background(self, chance: Chance) -> Image.Image:
         kind = chance.random()
         if kind < 0.15:
             return Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.08 else _paint(chance))
@@ -70,13 +81,12 @@ class Scenes:
             crop = self._crop(chance)[0].rotate(90 * int(chance.integers(4)))
             strip = np.asarray(crop)[: crop.height // int(chance.integers(5, 9))]
             tiled = np.pad(strip, ((0, SIDE), (0, SIDE), (0, 0)), "symmetric")
-            reach = chance.uniform(12, SIDE, 2).tolist()
-            return Image.fromarray(tiled).resize((SIDE, SIDE), Image.BILINEAR, (0, 0, *reach))
+            reach = 0, 0, chance.uniform(12, SIDE), chance.uniform(12, SIDE)
+            return Image.fromarray(tiled).resize((SIDE, SIDE), Image.Resampling.BILINEAR, reach)
         pixels = np.zeros((SIDE, SIDE, 3), np.float32) + chance.uniform(30, 220)
         for grain in (2, 6, 20, 64):  # noise at every scale, as in nature
-            noise = chance.normal(0, 1, (grain, grain, 1)) + chance.normal(
-                0, 0.4, (grain, grain, 3)
-            )
+            noise = chance.normal(0, 1, (grain, grain, 1))
+            noise = noise + chance.normal(0, 0.25, (grain, grain, 3))
             layer = Image.fromarray((128 + 40 * noise).clip(0, 255).astype(np.uint8))
             layer = layer.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
             pixels += (np.asarray(layer, np.float32) - 128) * chance.uniform(0, 1.1)
@@ -95,7 +105,7 @@ class Scenes:
         elif kind == 2:
             pen.line(chance.uniform(-20, SIDE + 20, 6).tolist(), paint, int(chance.integers(1, 6)))
         elif kind == 3:
-            pen.polygon(((left, top) + chance.uniform(-30, 30, (4, 2))).ravel().tolist(), paint)
+            pen.polygon(chance.normal((left, top), 18, (4, 2)).ravel().tolist(), paint)
         elif kind == 4:
             text = "".join(chance.choice(list(string.ascii_letters + string.digits * 2), 4))
             pen.text((left - 15, top), text, paint, _font(int(chance.integers(2, 10)) * 4))
@@ -132,7 +142,7 @@ class Scenes:
 
 
 def cell_targets(boxes: list[Box]) -> NDArray[np.float32]:
-    """For each cell: 1 at a sign, 0 away from any and -1 between; then the box, as `Locator` reads it."""
+    """For each cell: 1 at a sign, 0 away from any and -1 between; then the sign's box."""
     axis = np.arange(SIDE // CELL) + 0.5
     cells = np.stack(np.meshgrid(axis, axis), axis=-1)
     targets = np.zeros((*cells.shape[:2], 5), np.float32)

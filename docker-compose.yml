@@ -1,0 +1,43 @@
+x-service: &service
+  image: traffic-sign-classifier
+  build: .
+  pull_policy: never  # it is built here; a registry's image of this name would be a stranger's
+  init: true
+  volumes:
+    - ./data:/app/data
+    - ./models:/app/models
+    - ./notebooks:/app/notebooks
+    - ./test_images:/app/test_images
+    - ./traffic_sign_classifier/configs.yml:/app/traffic_sign_classifier/configs.yml
+
+# Each server listens on all of its container's addresses, and is published on loopback alone.
+services:
+  train:
+    <<: *service
+    command: traffic-signs train
+    stop_grace_period: 30s
+
+  notebook:
+    <<: *service
+    command: >-
+      jupyter lab --ip 0.0.0.0 --port 8888 --no-browser --allow-root
+      --ServerApp.custom_display_url=http://127.0.0.1:8888
+      --LabApp.news_url=None --LabApp.extension_manager=readonly
+      --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate
+    ports: ["127.0.0.1:8888:8888"]
+
+  ipython-shell:
+    <<: *service
+    command: ipython --no-banner -i -m traffic_sign_classifier.cli.shell
+    stdin_open: true
+    tty: true
+
+  tensorboard:
+    <<: *service
+    command: tensorboard --logdir models --host 0.0.0.0 --port 6006 --load_fast false
+    ports: ["127.0.0.1:6006:6006"]
+
+  serve:
+    <<: *service
+    command: traffic-signs serve --host 0.0.0.0 --port 8000
+    ports: ["127.0.0.1:8000:8000"]
