@@ -142,10 +142,10 @@ def load_config(config: str | Path | None = None, **overrides: Any) -> Config:
             raise UserError(f"{origin}: unknown setting '{key}'. {_nearest(key, known)}")
         values |= layer
         origins |= dict.fromkeys(layer, origin)
-    asked = layers[-2][1] | layers[-1][1]
-    if "epochs" in asked and "min_steps" not in asked:
-        values["min_steps"] = 0  # whoever asks for one epoch gets one epoch
+        if "epochs" in layer and "min_steps" not in layer:
+            values["min_steps"] = 0  # whoever asks for one epoch gets one epoch
 
+    asked = layers[-2][1] | layers[-1][1]
     changes = [f"preset {preset}"] * bool(preset)
     changes += [f"{key}={value}" for key, value in asked.items() if key != "preset"]
     try:

@@ -67,16 +67,21 @@ def train(config: Config | None = None) -> Run:
 
 
 def demo(folder: Path = runs.DEMO_DIR) -> Run:
-    """Draw a small data set inside the run's folder, and train on it as on any other."""
+    """Train on drawn signs as on any others."""
+    say("This demo trains on signs that it draws itself. Its scores say nothing of real photos.")
+    return train(load_config(preset="demo", data_dir=draw_demo_data(folder), model_dir=folder))
+
+
+def draw_demo_data(folder: Path = runs.DEMO_DIR) -> Path:
     from .datasets.drawn import write_dataset
 
-    say("This demo trains on signs that it draws itself. Its scores say nothing of real photos.")
     drawings, staging = folder / "drawings", folder / ".drawings"
-    config = load_config(preset="demo", data_dir=drawings, model_dir=folder)
-    if not drawings.exists() and not Run(folder).is_started:
+    if not drawings.exists():
+        if Run(folder).is_started:
+            raise UserError(f"{folder} holds another run. Choose another --model-dir.")
         write_dataset(staging)
         staging.replace(drawings)
-    return train(config)
+    return drawings
 
 
 def train_locator(config: Config, folder: Path) -> Path:

@@ -15,6 +15,15 @@ def class_counts(dataset: Dataset) -> dict[str, list[int]]:
     }
 
 
+def clear_example(dataset: Dataset, label: int) -> int:
+    """The index of a large, well-lit training image of a class."""
+    members = np.flatnonzero(dataset.train.labels == label)[:600]
+    contrast = dataset.train.images(members).std(axis=(1, 2, 3))
+    return int(
+        members[np.argmax(dataset.train.sizes[members, 0].clip(max=60) * contrast.clip(max=70))]
+    )
+
+
 def identical_across_splits(dataset: Dataset) -> list[list[tuple[str, str]]]:
     """Groups of (split, file) whose pixels are the same. Each flatters the score."""
     groups = defaultdict(list)

@@ -4,6 +4,8 @@ import logging
 import os
 import platform
 
+__all__ = ["tf"]
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine().lower() in ("x86_64", "amd64"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # its own default on some processors only

@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from ..config import Config
-from ..datasets.dataset import Integers, Split
-from ..datasets.symmetries import FlipTable
+from ..datasets.dataset import Dataset, Integers, Split
+from ..datasets.symmetries import FlipTable, flip_table
 from ..images import Pixels
 from .augmentation import augment
 
@@ -66,6 +66,18 @@ def training_batches(
         return augment(images, labels, seed, config.augment, config.model, flips)
 
     return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)
+
+
+def augmented_views(
+    dataset: Dataset, config: Config, index: int, count: int
+) -> tuple[Pixels, Integers]:
+    """One training image and its label, so many times through the real pipeline."""
+    signs_only = config.augment.model_copy(update={"non_signs": 0})
+    config = config.model_copy(update={"augment": signs_only, "seed": index})
+    one = dataset.train.subset([index])
+    batches = training_batches(one, flip_table(dataset, config), config, Share(count))
+    images, targets = next(batches.as_numpy_iterator())
+    return images.astype(np.uint8), targets.argmax(axis=1)
 
 
 def evaluation_batches(split: Split) -> tf.data.Dataset:

@@ -1,0 +1,28 @@
+# Stands in for the package's configs.yml, so that editing that one cannot fail a test.
+preset: null
+epochs: 25
+min_steps: 0
+batch_size: 32
+optimizer: muon
+learning_rate: 8e-3
+schedule: linear
+weight_decay: 0.1
+label_smoothing: 0.1
+seed: 0
+model: {image_size: 28, trim: 2, log_pixels: true, layer: plain, stem_channels: 16, stem_kernel: 3,
+        stem_stride: 2, stem_pool: false, blocks: [1, 2], growth: 16, compression: 1.0, dropout: 0.0}
+augment: {flips: true, near_flips: false, balance: 0.5, rotation: 5, zoom: 0.1, stretch: 0.05,
+          shift: 0.05, brightness: 0.02, exposure: 0.3, saturation: 0.2, tint: 0.1, blur: 0.2,
+          shadow: 0.2, erase: 0.1, non_signs: 0.06}
+symmetries: {left_right: [], top_bottom: [], half_turn: []}
+validation: {fraction: 0.35, min_tracks: 2}
+init_from: null
+data_dir: data
+model_dir: null
+precision: auto
+checkpoint_seconds: 30
+summary_steps: 200
+presets:
+  fast: {epochs: 1, model: {growth: 8}}
+  demo: {epochs: 8}
+  locator: {epochs: 2, batch_size: 16, model: {stem_pool: true}}

@@ -1,0 +1,98 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from traffic_sign_classifier import images
+from traffic_sign_classifier.datasets import drawn
+
+CLEAN = drawn.draw(38, 0, size=96).crop((0, 8, 96, 88))
+GREY = CLEAN.convert("L")
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return io.BytesIO(file.getvalue())
+
+
+def assert_reads_as(file, expected):
+    photo = images.read(file)
+    assert photo.size == expected.size
+    assert np.abs(np.asarray(photo.image, int) - expected.convert("RGB")).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind", "options"),
+    [
+        ("RGB", "JPEG", {"progressive": True, "quality": 95}),
+        ("CMYK", "JPEG", {"quality": 95}),
+        (
+            "RGB",
+            "MPO",
+            {"save_all": True, "append_images": [ImageOps.invert(CLEAN)], "quality": 95},
+        ),
+        ("RGBA", "PNG", {}),
+        ("RGB", "GIF", {}),
+        ("RGB", "PPM", {}),
+        ("RGB", "BMP", {}),
+        ("RGB", "WEBP", {"quality": 95}),
+        ("CMYK", "TIFF", {}),
+        ("RGB", "HEIF", {"quality": 95}),
+    ],
+)
+def test_every_format_gives_the_clean_picture(mode, kind, options):
+    assert_reads_as(saved(CLEAN.convert(mode), kind, **options), CLEAN)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
+def test_sixteen_bits_do_not_turn_white(kind):
+    assert_reads_as(saved(Image.fromarray(np.asarray(GREY, np.uint16) * 257), kind), GREY)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "HEIF"])
+def test_exif_rotation_is_applied_once(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    sideways = CLEAN.transpose(Image.Transpose.ROTATE_90)
+    options = {} if kind == "TIFF" else {"quality": 95}
+    assert_reads_as(saved(sideways, kind, exif=exif.tobytes(), **options), CLEAN)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_what_is_transparent_is_white(mode):
+    hidden_black = Image.new("RGBA", (8, 8), (0, 0, 0, 0)).convert(mode)
+    assert_reads_as(saved(hidden_black, "PNG"), Image.new("RGB", (8, 8), "white"))
+
+
+@pytest.mark.parametrize("side", [16_000, 60_000])
+def test_too_many_pixels_are_refused_from_the_header(side):
+    png = bytearray(saved(CLEAN, "PNG").getvalue())
+    png[16:24] = struct.pack(">II", side, side)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    with pytest.raises(images.UnreadableImage, match="250 megapixels"):
+        images.read(io.BytesIO(png))
+
+
+@given(st.sampled_from(["JPEG", "PNG", "PPM", "WEBP", "BMP", "GIF", "HEIF"]), st.floats(0, 0.8))
+def test_a_cut_file_is_unreadable_and_never_a_crash(kind, share):
+    whole = saved(CLEAN, kind).getvalue()
+    with pytest.raises(images.UnreadableImage):
+        images.read(io.BytesIO(whole[: int(share * len(whole))]))
+
+
+def test_an_array_of_floats_is_refused_not_guessed_at():
+    with pytest.raises(images.UnreadableImage, match="uint8"):
+        images.read(np.zeros((8, 8, 3)))
+
+
+@given(st.floats(0, 95), st.floats(0, 79), st.floats(1, 300), st.floats(1, 300))
+def test_any_box_about_a_point_of_the_image_gives_a_model_input(x, y, width, height):
+    box = x - width, y - height, x + width, y + height
+    flat = Image.new("RGB", CLEAN.size, (9, 99, 199))
+    assert np.array_equal(images.model_input(flat, 20, box), np.tile([9, 99, 199], (20, 20, 1)))

@@ -1,0 +1,109 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from traffic_sign_classifier import load_config, load_dataset, signs
+from traffic_sign_classifier.config import Augment
+from traffic_sign_classifier.datasets import Dataset, drawn
+from traffic_sign_classifier.datasets.symmetries import flip_table
+from traffic_sign_classifier.training.augmentation import augment
+from traffic_sign_classifier.training.input_fn import (
+    Share,
+    batch_order,
+    evaluation_batches,
+    training_batches,
+)
+
+GERMAN = Dataset(
+    Path(), "", [signs.SignClass(*each) for each in enumerate(signs.NAMES)], True, {}, []
+)
+PICTURE = np.asarray(drawn.draw(38, 0, size=28))
+OFF = {name: False if "flips" in name else 0 for name in Augment.model_fields}
+
+
+def augmented(labels, **settings):
+    """Through a traced `map`, where a Python `if` on a label would do nothing."""
+    config = load_config(augment=OFF | settings, model={"trim": 0})
+    batch = np.stack([PICTURE] * len(labels)), np.array(labels, np.int64), np.array([0, 1])
+    arguments = config.augment, config.model, flip_table(GERMAN, config)
+    pipeline = tf.data.Dataset.from_tensors(batch).map(lambda *given: augment(*given, *arguments))
+    return next(pipeline.as_numpy_iterator())
+
+
+@pytest.mark.parametrize("near", [False, True])
+def test_each_class_gets_all_its_true_flips_and_no_others(near):
+    views = {"": PICTURE, "lr": PICTURE[:, ::-1], "tb": PICTURE[::-1], "half": PICTURE[::-1, ::-1]}
+    labels = np.repeat(range(43), 50)
+    pictures, targets = augmented(labels, flips=True, near_flips=near)
+    seen = {
+        (before, next(k for k, view in views.items() if np.abs(picture - view).max() < 1), after)
+        for before, picture, after in zip(labels, pictures, targets.argmax(axis=1), strict=True)
+    }
+    swaps = [(19, 20), (33, 34), (36, 37), (38, 39)]
+    assert seen == {
+        *((c, "", c) for c in range(43)),
+        *((c, "lr", c) for c in (11, 12, 13, 15, 17, 18, 22, 26, 30, 35)),
+        *((a, "lr", b) for pair in swaps for a, b in (pair, pair[::-1])),
+        *((c, "tb", c) for c in [12, 15, 17] + [1, 5] * near),
+        *((c, "half", c) for c in (12, 15, 17, 32)),
+    }
+
+
+@pytest.mark.parametrize(
+    "name", sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs"})
+)
+def test_each_augmentation_fires_and_differs_by_image(name):
+    pictures, targets = augmented([14] * 16, **{name: 20 if name == "rotation" else 0.5})
+    assert np.abs(pictures - PICTURE).max() > 10
+    assert len({picture.tobytes() for picture in pictures}) > 3
+    assert (targets[:, 14] == 1).all()
+
+
+def test_only_spoilt_images_lose_their_label():
+    pictures, targets = augmented([14] * 20, non_signs=0.2)
+    is_changed = np.abs(pictures - PICTURE).max(axis=(1, 2, 3)) > 1
+    assert is_changed.sum() == 4
+    assert np.allclose(targets[is_changed], 1 / 43)
+    assert (targets[~is_changed, 14] == 1).all()
+
+
+def test_a_resumed_pipeline_goes_on_where_it_was(drawings):
+    dataset = load_dataset(drawings, image_size=28)
+
+    def batches(first, count, seed=0):
+        config = load_config(seed=seed)
+        pipeline = training_batches(
+            dataset.train, flip_table(dataset, config), config, Share(64), first
+        )
+        return [pictures.tobytes() for pictures, _ in pipeline.take(count).as_numpy_iterator()]
+
+    unbroken = batches(0, 16)
+    assert len(set(unbroken)) == 16
+    assert batches(9, 7) == unbroken[9:]
+    assert batches(0, 1, seed=1) != unbroken[:1]
+
+
+@given(st.integers(4, 60), st.integers(1, 90), st.integers(1, 4), st.integers(0, 99))
+def test_workers_share_out_each_epoch(count, batch_size, workers, seed):
+    seen = []
+    for worker in range(workers):
+        order = batch_order(np.arange(count) % 3, 0, seed, Share(batch_size, worker, workers))
+        stream = np.concatenate([order(batch) for batch in range(count)])
+        seen += stream[: len(range(worker, count, workers))].tolist()
+    assert sorted(seen) == list(range(count))
+
+
+def test_rare_classes_are_drawn_more_often():
+    labels = np.repeat([0, 1], [900, 100])
+    assert labels[batch_order(labels, 0.5, 0, Share(1000))(0)].sum() == pytest.approx(250, abs=1)
+
+
+def test_evaluation_sees_every_image_once(drawings):
+    split = load_dataset(drawings, image_size=16).train.subset(np.arange(13_001) % 100)
+    batches = evaluation_batches(replace(split, labels=np.arange(13_001))).as_numpy_iterator()
+    assert np.concatenate([labels for _, labels in batches]).tolist() == list(range(13_001))

@@ -1,0 +1,101 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from traffic_sign_classifier.runs import Run
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+@pytest.fixture
+def start(drawings):
+    started = []
+
+    def launch(*flags, **options):
+        command = [sys.executable, "-m", "traffic_sign_classifier", "train", "--model-dir", "run"]
+        command += ["--data-dir", drawings, *flags]
+        started.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
+        return started[-1]
+
+    yield launch
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def wait_for(column, process):
+    deadline = time.monotonic() + 120
+    while not Run(Path("run")).history.curve(column):
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_sigterm_saves_and_the_same_command_finishes_with_the_same_model(start, run):
+    first = start()
+    wait_for("loss", first)
+    first.send_signal(signal.SIGTERM)
+    assert "Stopped, and saved" in first.communicate(timeout=60)[1]
+    assert "Resuming at step" in start().communicate(timeout=120)[1]
+    assert Run(Path("run")).history.curve("loss") == run.history.curve("loss")
+    assert Path("run/model.json").read_text() == (run.folder / "model.json").read_text()
+
+
+def test_sigkill_at_random_moments(drawings):
+    script = Path(__file__).parents[1] / "scripts/kill_test.py"
+    command = [
+        sys.executable,
+        script,
+        "--kills",
+        "3",
+        "--",
+        "--data-dir",
+        drawings,
+        "--epochs",
+        "12",
+    ]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "identical" in result.stdout
+
+
+def test_a_full_disk_is_named_and_the_checkpoint_kept(start):
+    if sys.platform != "linux":
+        pytest.skip("needs prlimit")
+    import resource
+
+    process = start("--epochs", "5000", "--set", "checkpoint_seconds=0.5")
+    wait_for("valid_loss", process)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    message = process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+    assert "is kept. Make room" in message
+    assert "Traceback" not in message
+
+
+def test_two_workers_finish_after_one_is_killed(start):
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]}
+
+    def worker(index):
+        task = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
+        flags = "--epochs", "40", "--set", "checkpoint_seconds=1.5"
+        return start(*flags, env=os.environ | {"TF_CONFIG": task})
+
+    chief, other = worker(0), worker(1)
+    wait_for("valid_loss", chief)
+    other.kill()
+    assert "Lost touch with a worker" in chief.communicate(timeout=60)[1]
+
+    pair = worker(0), worker(1)
+    assert all("Resuming" in each.communicate(timeout=180)[1] for each in pair)
+    assert [each.returncode for each in pair] == [0, 0]
+    assert Run(Path("run")).result["scores"]["test"]["accuracy"] > 0.85
+    assert not list(Path("run").rglob("tmp_worker*"))

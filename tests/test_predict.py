@@ -1,0 +1,126 @@
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from traffic_sign_classifier import Classifier, UserError, runs
+from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.inference.confidence import calibrate
+from traffic_sign_classifier.inference.locator import overlap
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Classifier.load()
+
+
+def test_the_shipped_model_reads_the_drawn_signs(shipped):
+    pictures = [drawn.draw(class_id, 0, size=200) for class_id in drawn.CLASS_IDS]
+    assert [each.class_id for each in shipped.predict(pictures)] == list(drawn.CLASS_IDS)
+
+
+@given(st.sampled_from([2, 13, 14, 17, 38]), st.integers(70, 250), st.floats(0, 1), st.floats(0, 1))
+def test_a_sign_is_found_anywhere(shipped, class_id, side, across, down):
+    photo = (
+        Image.linear_gradient("L").resize((640, 480)).point(lambda v: 90 + v // 4).convert("RGB")
+    )
+    left, top = int(across * (640 - side)), int(down * (480 - side))
+    sign = drawn.pictogram(class_id).resize((side, side))
+    photo.paste(sign, (left, top), sign)
+    prediction = shipped.predict(photo)
+    assert prediction.class_id == class_id
+    assert overlap(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
+
+
+def test_the_box_is_in_the_full_photos_pixels(shipped):
+    drawn.draw(14, 0, size=300, fill=0.3).resize((3000, 3000)).save("large.jpg")
+    small = shipped.predict(drawn.draw(14, 0, size=300, fill=0.3))
+    assert overlap(np.array(shipped.predict("large.jpg").box), 10 * np.array(small.box)) > 0.85
+
+
+@pytest.mark.parametrize("size", [(1, 1), (40, 40), (640, 480), (9000, 2), (3, 700)])
+def test_no_sign_gets_no_answer(shipped, size):
+    picture = Image.new("RGB", size, "skyblue")
+    ImageDraw.Draw(picture).rectangle((0, size[1] // 2, *size), "olive")
+    prediction = shipped.predict(picture)
+    assert (prediction.class_id, prediction.name, prediction.box) == (None, "No known sign", None)
+    assert len(prediction.top) == 5
+
+
+def test_paths_images_arrays_and_lists_agree(shipped):
+    picture = drawn.draw(14, 0)
+    picture.save("stop.png")
+    results = shipped.predict(["stop.png", Path("stop.png"), picture, np.asarray(picture)])
+    assert [each.class_id for each in results] == [14] * 4
+    assert {each.confidence for each in results} == {shipped.predict("stop.png").confidence}
+    with pytest.raises(UserError, match=r"missing\.png"):
+        shipped.predict("missing.png")
+
+
+def test_calibration_matches_confidence_to_accuracy():
+    chance = np.random.default_rng(0)
+    labels = chance.integers(10, size=4000)
+    logits = 5 * (chance.normal(size=(4000, 10)) + 2.5 * np.eye(10)[labels])
+    probabilities = calibrate(logits, labels).probabilities(logits)
+    accuracy = np.mean(logits.argmax(axis=1) == labels)
+    assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
+
+
+def test_a_broken_file_is_named_and_the_rest_go_on(cli):
+    Path("photos").mkdir()
+    for name in "a.JPG", "no extension":
+        drawn.draw(14, 0).save(f"photos/{name}", "PNG")
+    for name in "b.png", "notes.txt", ".DS_Store":
+        Path("photos", name).write_text("text")
+    result = cli("predict", "photos", "--format", "json", "--plot", "plot.png")
+    assert result.exit_code == 1
+    assert "Cannot read photos/b.png" in result.stderr
+    assert "passed over (1): photos/notes.txt" in result.stderr
+    assert [each["class_id"] for each in json.loads(result.stdout)] == [14, 14]
+    assert Image.open("plot.png").width > 500
+
+
+def test_a_plot_never_overwrites_an_input(cli):
+    drawn.draw(14, 0).save("stop.png")
+    assert "would overwrite" in cli("predict", ".", "--plot", "stop.png").stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids this name")
+def test_file_names_stay_text(cli):
+    name = "=1+1 [red]$\\x$ \x1b[2J.png"
+    drawn.draw(14, 0).save(name)
+    assert "=1+1 [red]$\\x$ \\x1b[2J.png" in cli("predict", name, "--plot", "plot.png").stdout
+    (row,) = csv.DictReader(io.StringIO(cli("predict", name, "--format", "csv").stdout))
+    assert (row["path"][:3], row["name"], row["top1_class_id"]) == ("'=1", "Stop", "14")
+
+
+@pytest.mark.parametrize("verb", ["predict", "evaluate"])
+def test_tensorflow_is_not_imported(run, drawings, verb):
+    command = [sys.executable, "-X", "importtime", "-m", "traffic_sign_classifier", verb]
+    command += ["--model-dir", run.folder] + [drawings / "test/14"] * (verb == "predict")
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Stop" in result.stdout
+    assert "tensorflow" not in result.stderr
+
+
+def test_the_docs_run_the_model_without_the_package(capsys):
+    (code,) = re.findall(
+        r"```python\n(import json.*?)```", (ROOT / "docs/predict.md").read_text(), re.S
+    )
+    for name in "model.onnx", "model.json":
+        shutil.copy(runs.SHIPPED_DIR / name, name)
+    drawn.draw(14, 0).save("sign.png")
+    exec(code, {})
+    assert capsys.readouterr().out == "14 Stop\n"
