@@ -77,8 +77,9 @@ def main(data: Path, scratch: Path) -> None:
             if not any(b"Open " in line for line in server.stderr):
                 sys.exit(f"Cannot serve on port {PORT}.")
             for name, path in inputs.items():
+                whole = command_seconds(*COMMAND, "predict", path, repeats=3)
                 print(
-                    f"{name}: command {command_seconds(*COMMAND, 'predict', path, repeats=3):.2f} s, "
+                    f"{name}: command {whole:.2f} s, "
                     f"Python {1000 * seconds(partial(classifier.predict, path), 21):.1f} ms, "
                     f"HTTP {1000 * seconds(partial(post, path), 21):.1f} ms"
                 )

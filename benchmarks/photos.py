@@ -36,7 +36,8 @@ def main(table: Path, model_dir: str | None = None) -> None:
         calibration = np.abs(np.bincount(bins, first_is_right - confidence)).sum() / len(bins)
         print(
             f"{group:12}{right.sum():6.0f} of {len(right):<6} answered {answered.mean():7.2%}, "
-            f"{(answered - right * answered).sum():.0f} wrongly; calibration error {calibration:.2%}"
+            f"{(answered - right * answered).sum():.0f} wrongly; "
+            f"calibration error {calibration:.2%}"
         )
 
 

@@ -33,7 +33,8 @@ def measure(data: Path, folder: Path, copies: int) -> float:
     images = result["steps"] * load_config().batch_size
     each = result["training_seconds"] / images
     print(
-        f"{copies}×: {images:,} images, {1e6 * each:.0f} µs each; peak memory {own:,.0f} MB its own, {resident:,.0f} MB with mapped files"
+        f"{copies}×: {images:,} images, {1e6 * each:.0f} µs each; "
+        f"peak memory {own:,.0f} MB its own, {resident:,.0f} MB with mapped files"
     )
     return each
 

@@ -211,7 +211,7 @@ def test_nothing_is_left_out_in_silence():
         "My signs\n\nlabel\tpath\nstop\ta.png\nyield\tb.png\nStop\ta.png\nlabel\tpath\n",
         'image,class\n"C:\\Users\\me\\img\\a.png",stop\n./img/b.png,yield',
         "a.png,stop\nb.png,yield\n",
-        "photo;meaning\na.png;stop\nb.png;yield\n",
+        "photo;category\na.png;stop\nb.png;yield\n",
         "image_id,label\na,stop\nb,yield\n",
     ],
 )
@@ -239,7 +239,6 @@ def test_labels_without_files_and_files_without_labels_are_named():
         ("file,label\na.png,1", "could be x/a.png, y/a.png"),
         ("file,label,split\nx/a.png,1,holdout", "split 'holdout'"),
         ("file,label\nx/a.png,Straße".encode("cp1252"), "not UTF-8"),
-        ("photo,colour,meaning\nx/a.png,red,stop", "'filename' and 'label'"),
     ],
 )
 def test_an_ambiguous_table_is_refused(table, message):
@@ -248,6 +247,12 @@ def test_an_ambiguous_table_is_refused(table, message):
     put("labels.csv", table)
     with pytest.raises(UserError, match=message):
         load_dataset()
+
+
+def test_a_column_that_may_not_be_labels_is_not_guessed_at(cli):
+    put("img/a.png")
+    put("labels.csv", "filename,width\nimg/a.png,48")
+    assert "no 'filename' and 'label' columns (1): labels.csv" in cli("train").stderr
 
 
 def test_a_box_is_cut_out_only_if_it_fits():

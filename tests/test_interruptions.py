@@ -11,7 +11,7 @@ import pytest
 
 from traffic_sign_classifier.runs import Run
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 
 @pytest.fixture
@@ -64,20 +64,6 @@ def test_sigkill_at_random_moments(drawings):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "identical" in result.stdout
-
-
-def test_a_full_disk_is_named_and_the_checkpoint_kept(start):
-    if sys.platform != "linux":
-        pytest.skip("needs prlimit")
-    import resource
-
-    process = start("--epochs", "5000", "--set", "checkpoint_seconds=0.5")
-    wait_for("valid_loss", process)
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
-    message = process.communicate(timeout=60)[1]
-    assert process.returncode == 1
-    assert "is kept. Make room" in message
-    assert "Traceback" not in message
 
 
 def test_two_workers_finish_after_one_is_killed(start):

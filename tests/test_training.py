@@ -126,6 +126,19 @@ def test_a_nan_is_never_saved(drawings, optimizer):
     assert all(np.isfinite(value).all() for value in weights("run").values())
 
 
+def test_a_full_disk_is_named_and_the_checkpoint_kept(drawings, monkeypatch):
+    save = tf.compat.v1.train.Saver.save
+
+    def save_until_full(*given, global_step, **options):
+        if global_step > 2:
+            raise tf.errors.ResourceExhaustedError(None, None, "No space left on device")
+        return save(*given, global_step=global_step, **options)
+
+    monkeypatch.setattr(tf.compat.v1.train.Saver, "save", save_until_full)
+    with pytest.raises(UserError, match=r"Out of disk space.* step 2 is kept"):
+        fit(job_for(drawings, checkpoint_seconds=1e-9))
+
+
 def test_init_from_keeps_the_network_and_renews_the_head(run, drawings):
     for name in "14", "17":
         shutil.copytree(drawings / "train" / name, f"own/sign {name}")

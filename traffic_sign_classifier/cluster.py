@@ -2,14 +2,25 @@
 
 import json
 import os
+import socket
+from itertools import chain
 from typing import NamedTuple
 
 from .errors import UserError
 
 
 class Cluster(NamedTuple):
-    workers: int = 1
+    addresses: tuple[str, ...] = ()  # host:port
     is_chief: bool = True
+
+    def all_answer(self) -> bool:
+        try:
+            for address in self.addresses:
+                host, _, port = address.rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        except OSError:
+            return False
+        return True
 
 
 def from_environment() -> Cluster:
@@ -26,4 +37,4 @@ def from_environment() -> Cluster:
             '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", "index": 0}}'
         ) from error
     leader = "chief" if "chief" in jobs else "worker"
-    return Cluster(sum(map(len, jobs.values())), (kind, int(index)) == (leader, 0))
+    return Cluster(tuple(chain(*jobs.values())), (kind, int(index)) == (leader, 0))

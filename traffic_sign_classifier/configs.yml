@@ -33,10 +33,10 @@ augment:                   # 0 or false turns each one off
   flips: true              # only where true for the class; "keep left" becomes "keep right"
   near_flips: false        # also "30" and "80" top to bottom, which is only nearly true
   balance: 0.5             # 0 draws classes as often as they occur, 1 equally often
-  rotation: 12             # degrees, either way
-  zoom: 0.15               # these seven are the most, either way, as a fraction
+  rotation: 10             # degrees, either way
+  zoom: 0.12               # these seven are the most, either way, as a fraction
   stretch: 0.08
-  shift: 0.08
+  shift: 0.07
   brightness: 0.0          # added to every pixel
   exposure: 0.6            # multiplies every pixel
   saturation: 0.4

@@ -43,9 +43,7 @@ def train(config: Config | None = None) -> Run:
             say("This run is already finished. Change a setting, such as --seed, for a new one.")
             return run
 
-        from .reporting.report import write_report
         from .training.classifier import classifier_job
-        from .training.export import export
         from .training.loop import fit
 
         started = time.monotonic()
@@ -54,6 +52,9 @@ def train(config: Config | None = None) -> Run:
         seconds = time.monotonic() - started
 
         say(f"Trained in {clock(seconds)}. Exporting, scoring and writing the report.")
+        from .reporting.report import write_report
+        from .training.export import export
+
         onnx = export(
             job.estimator(), config.model.image_size, "logits", run.folder / "saved_model"
         )
@@ -113,7 +114,7 @@ def _training_data(config: Config, **options: Any) -> Dataset:
     size, validation = config.model.image_size, config.validation.model_dump()
     dataset = load_dataset(config.data_dir, image_size=size, **validation, **options)
     if len(set(dataset.train.labels.tolist())) < 2:
-        raise UserError(f"{dataset.folder} has training images of one class. It needs two or more.")
+        raise UserError(f"Training needs two classes or more. Found: {dataset.describe()}")
     return dataset
 
 

@@ -1,5 +1,6 @@
 """The `traffic-signs` command. Each verb imports what it needs, so that `--help` needs nothing."""
 
+import errno
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -46,7 +47,8 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (UserError, OSError) as error:
-            say(f"Error: {error}")
+            is_full = getattr(error, "errno", None) == errno.ENOSPC
+            say(f"Error: {error}" + ". Make room, and run this again." * is_full)
             sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)

@@ -13,7 +13,17 @@ from .catalogue import tidy_label
 from .files import Opener
 
 # Headings in lower case and without punctuation, the likeliest first.
-FILE = ("path", "filepath", "imagepath", "filename", "file", "imagename", "image", "img", "imageid")
+FILE = (
+    "path",
+    "filepath",
+    "imagepath",
+    "filename",
+    "file",
+    "imagename",
+    "image",
+    "photo",
+    "imageid",
+)
 LABEL = ("classid", "label", "class", "classname", "labels", "category", "sign", "target")
 SPLIT = ("split", "set", "subset")
 NAME = ("signname", "name", "classname")
@@ -40,13 +50,10 @@ def read_labels(name: str, opener: Opener) -> list[Row] | None:
         file, label = _first(FILE, headings), _first(LABEL, headings)
         if file and label:
             return [_row(row, file, label) for row in rows if row.get(file)]
-    # With only two columns there is no doubt, whatever their headings, or with none.
-    for delimiter in ",;\t":
-        pairs = [
-            cells for cells in _cells(name, text, delimiter) if cells and is_image_name(cells[0])
-        ]
-        if pairs and all(len(list(filter(None, cells))) <= 2 <= len(cells) for cells in pairs):
-            return [Row(cells[0], cells[1], "", None, None) for cells in pairs]
+    for delimiter in ",;\t":  # two columns need no headings
+        pairs = [cells for cells in _cells(name, text, delimiter) if any(cells)]
+        if pairs and all(len(cells) == 2 and is_image_name(cells[0]) for cells in pairs):
+            return [Row(file, label, "", None, None) for file, label in pairs]
     return None
 
 

@@ -52,7 +52,7 @@ class DenseNet:
     def transition(self, x: tf.Tensor) -> tf.Tensor:
         channels = max(1, int(x.shape[-1] * self.shape.compression))
         if self.shape.layer == "plain":  # pooling first leaves a quarter of the arithmetic
-            return self.composite(tf.nn.max_pool2d(x, 2, 2, "SAME"), channels, 1)
+            return self.composite(tf.nn.avg_pool2d(x, 2, 2, "SAME"), channels, 1)
         return tf.nn.avg_pool2d(self.composite(x, channels, 1), 2, 2, "SAME")
 
     def composite(self, x: tf.Tensor, channels: int, size: int, prefix: str = "") -> tf.Tensor:

@@ -1,6 +1,7 @@
 """What happens beside the training steps: progress, history, safe checkpoints, stopping."""
 
 import math
+import os
 import signal
 import threading
 import time
@@ -11,12 +12,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from ..cluster import Cluster
 from ..history import History
 from ..terminal import Advance, say
 
 v1 = tf.compat.v1
 
 HISTORY_POINTS = 200
+LOST_WORKER = "Lost touch with a worker. Start all of them again to resume."
 
 
 class Diverged(Exception):
@@ -110,6 +113,28 @@ class StopOnSignal(tf.estimator.SessionRunHook):
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+class WatchWorkers(tf.estimator.SessionRunHook):
+    """Ends the process if a worker dies. TensorFlow would wait for it for ever, in native code."""
+
+    def __init__(self, team: Cluster, steps: int) -> None:
+        self.team, self.steps_left = team, steps
+
+    def after_create_session(self, session: tf.compat.v1.Session, coord: Any) -> None:
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        self.steps_left -= 1
+
+    def _watch(self) -> None:
+        misses = 0
+        while self.steps_left:  # after the last step, workers leave as they please
+            misses = 0 if self.team.all_answer() else misses + 1
+            if misses == 3:
+                say(f"Error: {LOST_WORKER}")
+                os._exit(1)
+            time.sleep(1)
 
 
 class Summaries(tf.estimator.SummarySaverHook):

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import nullcontext
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,7 +84,9 @@ def fit(job: Job) -> None:
     if first_step:
         say(f"Resuming at step {first_step:,} of {job.total_steps:,}.")
     try:
-        _train_and_evaluate(job, first_step)
+        # The graph is for the strategy, which in eager mode starts a server of its own.
+        with tf.Graph().as_default(), _event_files():
+            _train_and_evaluate(job, first_step)
     except (hooks.Diverged, tf.errors.InvalidArgumentError) as error:
         if isinstance(error, tf.errors.OpError) and "SelfAdjointEig" not in error.message:
             raise  # Muon's eigendecomposition is the one op that a NaN makes fail
@@ -91,22 +94,35 @@ def fit(job: Job) -> None:
             f"The loss became NaN. The checkpoint of step {job.saved_step():,} is kept. "
             "Try a lower --learning-rate."
         ) from error
-    except tf.errors.ResourceExhaustedError as error:
+    except (tf.errors.ResourceExhaustedError, MemoryError) as error:
         raise UserError(
-            f"Out of disk space or memory: {error.message.strip().splitlines()[-1][:200]}\n"
-            f"The checkpoint of step {job.saved_step():,} is kept. Make room, and run this again."
+            f"Out of disk space or memory. The checkpoint of step {job.saved_step():,} is kept. "
+            "Make room, and run this again."
         ) from error
-    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.UnknownError) as error:
-        if cluster.from_environment().workers == 1:
+    except tf.errors.OpError as error:
+        if cluster.from_environment().all_answer():
             raise
-        raise UserError("Lost touch with a worker. Start all of them again to resume.") from error
+        raise UserError(hooks.LOST_WORKER) from error
     if (step := job.saved_step()) < job.total_steps and cluster.from_environment().is_chief:
         say(f"Stopped, and saved at step {step:,}. The same command resumes.")
         raise KeyboardInterrupt
 
 
+@contextmanager
+def _event_files() -> Iterator[None]:
+    """Closes them at the end. On a full disk their threads raise MemoryError, as the loop will."""
+    report = threading.excepthook
+    threading.excepthook = lambda failure: failure.exc_type is MemoryError or report(failure)
+    try:
+        yield
+    finally:
+        v1.summary.FileWriterCache.clear()
+        threading.excepthook = report
+
+
 def _train_and_evaluate(job: Job, first_step: int) -> None:
-    config, (workers, is_chief) = job.config, cluster.from_environment()
+    config, team = job.config, cluster.from_environment()
+    workers, is_chief = len(team.addresses), team.is_chief
     history = History(job.folder / "history.csv" if is_chief else None)
     validation = hooks.Validation(history, job.total_steps)
     stopper = hooks.StopOnSignal()
@@ -127,11 +143,13 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
             hooks.Progress(job.total_steps, config.batch_size, history, advance),
             stopper,
         ]
+        if workers > 1:
+            train_hooks.append(hooks.WatchWorkers(team, job.total_steps - first_step))
         if is_chief:
             # In a cluster, `train_and_evaluate` leaves evaluation to a machine of its own.
             train_hooks += _writers(job, [hooks.AfterSave(validate)] if workers > 1 else [])
         # A worker that stopped to save would leave the others waiting for it.
-        with stopper.listening() if workers == 1 else nullcontext():
+        with stopper.listening() if workers <= 1 else nullcontext():
             tf.estimator.train_and_evaluate(
                 job.estimator(_strategy(workers)),
                 tf.estimator.TrainSpec(training_input, job.total_steps, train_hooks),
@@ -139,13 +157,11 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
                     job.validation_input, steps=None, exporters=validation, throttle_secs=0
                 ),
             )
-    v1.summary.FileWriterCache.clear()  # flushes and closes the event files
 
 
 def _strategy(workers: int) -> Any:
     if workers > 1:
-        with tf.Graph().as_default():  # in eager mode it would start a server of its own
-            return v1.distribute.experimental.MultiWorkerMirroredStrategy()
+        return v1.distribute.experimental.MultiWorkerMirroredStrategy()
     return (
         v1.distribute.MirroredStrategy()
         if len(tf.config.list_physical_devices("GPU")) > 1
