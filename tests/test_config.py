@@ -44,8 +44,8 @@ def test_any_spelling_of_a_number_is_that_number(value, spelling):
     [
         ("epoch: 3", "unknown setting 'epoch'. Did you mean 'epochs'"),
         ("growth: 3", "Did you mean 'model.growth'"),
-        ("epochs: many", "epochs should be a valid integer"),
-        ("epochs: true", "epochs should be a valid integer"),
+        ("epochs: many", "epochs should be a valid number"),
+        ("epochs: true", "epochs should be a valid number"),
         ("learning_rate: .nan", "learning_rate should be"),
         ("model: {blocks: [2, 0]}", "model.blocks should be greater"),
         ("model: {trim: 20}", "trim must be at most 7"),

@@ -1,6 +1,7 @@
 """Typed, validated settings. Their values, and what each one means, are in configs.yml."""
 
 import difflib
+import math
 import os
 import re
 import reprlib
@@ -62,13 +63,15 @@ class Augment(Section):
     stretch: Share
     shift: float = Field(ge=0, le=0.5)
     brightness: Share
+    contrast: Share
     saturation: Share
     exposure: Share
     tint: Share
     blur: Share
+    glare: Share
     shadow: Share
     erase: Share
-    non_signs: float = Field(ge=0, le=0.5)
+    non_signs: float = Field(ge=0, le=0.3)
 
 
 class Symmetries(Section):
@@ -84,7 +87,7 @@ class Validation(Section):
 
 class Config(Section):
     preset: str | None
-    epochs: int = Field(ge=1, le=100_000)
+    epochs: float = Field(gt=0, le=100_000)
     min_steps: int = Field(ge=0, le=10**8)
     batch_size: int = Field(ge=2, le=8192)
     optimizer: Literal["muon", "adam"]
@@ -112,7 +115,7 @@ class Config(Section):
         return _flatten(self.model_dump(exclude=paths | incidental))
 
     def total_steps(self, training_images: int) -> int:
-        return max(self.min_steps, -(-self.epochs * training_images // self.batch_size))
+        return max(self.min_steps, math.ceil(self.epochs * training_images / self.batch_size))
 
 
 def load_config(config: str | Path | None = None, **overrides: Any) -> Config:

@@ -5,11 +5,11 @@
 
 preset: null               # null, fast, best or paper: see the end of this file
 
-epochs: 14
+epochs: 11
 min_steps: 1500            # lengthens runs on small data sets; 0 when a flag or --config sets epochs
 batch_size: 128
 optimizer: muon            # muon or adam
-learning_rate: 8e-3
+learning_rate: 6e-3
 schedule: linear           # linear (a short warm-up, then down to zero) or constant
 weight_decay: 0.1
 label_smoothing: 0.1
@@ -24,7 +24,7 @@ model:
   stem_kernel: 5
   stem_stride: 2
   stem_pool: false
-  blocks: [2, 3, 3]        # layers in each dense block
+  blocks: [3, 2, 3]        # layers in each dense block
   growth: 32               # channels that each layer adds
   compression: 0.5         # share of the channels that each transition keeps
   dropout: 0.0
@@ -34,17 +34,19 @@ augment:                   # 0 or false turns each one off
   near_flips: false        # also "30" and "80" top to bottom, which is only nearly true
   balance: 0.5             # 0 draws classes as often as they occur, 1 equally often
   rotation: 10             # degrees, either way
-  zoom: 0.12               # these seven are the most, either way, as a fraction
+  zoom: 0.12               # these eight are the most, either way, as a fraction
   stretch: 0.08
   shift: 0.07
   brightness: 0.0          # added to every pixel
   exposure: 0.6            # multiplies every pixel
-  saturation: 0.4
+  contrast: 0.4
+  saturation: 0.5
   tint: 0.15
-  blur: 0.4                # these four are shares of the images
+  blur: 0.4                # these five are shares of the images
+  glare: 0.12
   shadow: 0.4
   erase: 0.6
-  non_signs: 0.05          # spoilt on purpose, to teach the model when not to answer
+  non_signs: 0.07          # spoilt on purpose, to teach the model when not to answer
 
 symmetries:                # for your own signs; GTSRB's are built in
   left_right: []           # by name or number, a pair swaps: [yield, [keep left, keep right]]
@@ -66,13 +68,17 @@ summary_steps: 200         # how often TensorBoard is written to
 
 presets:
   fast:                    # FAST_FIGURES
-    epochs: 4
+    epochs: 3.6
     min_steps: 600
+    learning_rate: 8e-3
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
+    augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
 
   best:                    # BEST_FIGURES
-    epochs: 40
-    model: {stem_kernel: 3, stem_stride: 1, stem_pool: true, blocks: [3, 4, 4]}
+    epochs: 44
+    learning_rate: 4e-3
+    model: {blocks: [3, 6, 5]}
+    augment: {stretch: 0.1, zoom: 0.15}
     validation: {fraction: 0.02, min_tracks: 30}
 
   paper:                   # DenseNet-BC, the classic way. PAPER_FIGURES
@@ -88,7 +94,7 @@ presets:
             compression: 0.5, dropout: 0.2}
     augment: {flips: true, near_flips: true, brightness: 0.1255, saturation: 0.5, balance: 0,
               rotation: 0, zoom: 0, stretch: 0, shift: 0, exposure: 0, tint: 0, blur: 0, shadow: 0,
-              erase: 0, non_signs: 0}
+              contrast: 0, glare: 0, erase: 0, non_signs: 0}
 
   demo:                    # what `traffic-signs demo` trains on its drawings
     epochs: 12

@@ -134,7 +134,7 @@ def _announce(config: Config, dataset: Dataset, run: Run) -> None:
         f"Data: {dataset.describe()}\n"
         f"Network: DenseNet, blocks {'/'.join(map(str, shape.blocks))}, growth {shape.growth}, "
         f"{shape.layer} layers, {shape.image_size} px\n"
-        f"Recipe: {steps * config.batch_size / len(dataset.train):.0f} epochs ({steps:,} steps of "
+        f"Recipe: {steps * config.batch_size / len(dataset.train):.3g} epochs ({steps:,} steps of "
         f"{config.batch_size}), {config.optimizer} at {config.learning_rate:g}, "
         f"seed {config.seed}\n"
         f"Overrides of configs.yml: {', '.join(config.overrides) or 'none'}\n"

@@ -101,7 +101,7 @@ def explore(data_dir: Path) -> None:
 @click.option("--preset", metavar="fast|best|paper", help="A ready recipe.")
 @click.option("--data-dir", type=FOLDER, help="[default: data, which is fetched if empty]")
 @click.option("--model-dir", type=FOLDER, help="[default: a folder of its own under models]")
-@click.option("--epochs", type=int)
+@click.option("--epochs", type=float, metavar="N")
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--seed", type=int)

@@ -8,7 +8,7 @@ import tensorflow as tf
 from ..config import Augment, Shape
 from ..datasets.symmetries import FLIPS, FlipTable
 
-DRAWS = 48  # random numbers an image, at most
+DRAWS = 72  # random numbers an image, at most
 
 
 class Chance:
@@ -30,6 +30,10 @@ class Chance:
         return tf.cast(self.between(0, 1, *shape) < probability, tf.float32)
 
 
+def non_signs_of_each_kind(settings: Augment, batch_size: int) -> int:
+    return round(settings.non_signs * batch_size / 3)
+
+
 def augment(
     images: tf.Tensor,
     labels: tf.Tensor,
@@ -40,20 +44,22 @@ def augment(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """uint8 images and class indices → trimmed float images and rows of probabilities.
 
-    The batch's first images are spoilt and their rows made flat: what "no known sign" looks like.
+    The batch starts with three kinds of non-sign, whose rows are flat: clutter (which the caller
+    puts there), badly framed signs, and signs with a turned pictogram.
     """
     count, classes = images.shape[0], len(flips.labels)
     chance = Chance(seed, count)
-    spoilt = round(settings.non_signs * count / 2)  # of each of two kinds
+    each = non_signs_of_each_kind(settings, count)
 
     flip, labels = _choose_flip(labels, flips, chance)
     view, offset = _choose_view(settings, chance)
     view = flip @ view
-    if spoilt:
-        view, offset = _misframe(view, offset, spoilt, chance)
-    planes = _recolour(_warp(images, view, offset, shape), settings, chance)
-    if spoilt:
-        planes = _turn_middle(planes, slice(spoilt, 2 * spoilt))
+    if each:
+        view, offset = _misframe(view, offset, slice(each, 2 * each), chance)
+    images = _warp(images, view, offset, shape.trimmed_size)
+    if each:
+        images = _alter_pictograms(images, each, chance)
+    planes = _recolour(images, settings, chance)
     if settings.shadow:
         planes *= _shadow(shape.trimmed_size, settings.shadow, chance)
     if settings.erase:
@@ -61,8 +67,8 @@ def augment(
     if settings.blur:
         planes = _blur(planes, settings.blur, chance)
 
-    flat = tf.fill([2 * spoilt, classes], 1 / classes)
-    targets = tf.concat([flat, tf.one_hot(labels[2 * spoilt :], classes)], axis=0)
+    flat = tf.fill([3 * each, classes], 1 / classes)
+    targets = tf.concat([flat, tf.one_hot(labels[3 * each :], classes)], axis=0)
     return tf.transpose(tf.clip_by_value(planes, 0, 255), [0, 2, 3, 1]), targets
 
 
@@ -90,20 +96,21 @@ def _choose_view(settings: Augment, chance: Chance) -> tuple[tf.Tensor, tf.Tenso
 
 
 def _misframe(
-    view: tf.Tensor, offset: tf.Tensor, count: int, chance: Chance
+    view: tf.Tensor, offset: tf.Tensor, which: slice, chance: Chance
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Each axis far too near or far too distant, off centre: fragments, streaks and clutter."""
     scales = tf.exp((2 * chance.happens(0.5, 1, 2) - 1) * chance.between(0.9, 1.8, 1, 2))
     wild = _rotation(chance.around_zero(math.pi)) * scales @ _rotation(chance.around_zero(math.pi))
     corner = 0.45 * _rotation(chance.around_zero(math.pi))[:, 0]
-    return tf.concat([wild[:count], view[count:]], 0), tf.concat(
-        [corner[:count], offset[count:]], 0
+    is_chosen = (tf.range(view.shape[0]) >= which.start) & (tf.range(view.shape[0]) < which.stop)
+    return tf.where(is_chosen[:, None, None], wild, view), tf.where(
+        is_chosen[:, None], corner, offset
     )
 
 
-def _warp(images: tf.Tensor, view: tf.Tensor, offset: tf.Tensor, shape: Shape) -> tf.Tensor:
+def _warp(images: tf.Tensor, view: tf.Tensor, offset: tf.Tensor, size: int) -> tf.Tensor:
     """Flip, turn, zoom, shift and trim in one resampling."""
-    source, size = shape.image_size, shape.trimmed_size
+    source = images.shape[1]
     origin = (source - 1) / 2 + offset * source - tf.reduce_sum(view, axis=2) * (size - 1) / 2
     affine = tf.reshape(tf.concat([view, origin[..., None]], axis=2), [-1, 6])
     warped = tf.raw_ops.ImageProjectiveTransformV3(
@@ -114,7 +121,23 @@ def _warp(images: tf.Tensor, view: tf.Tensor, offset: tf.Tensor, shape: Shape) -
         interpolation="BILINEAR",
         fill_mode="REFLECT",
     )
-    return tf.cast(warped, tf.float32)
+    return tf.cast(tf.ensure_shape(warped, [images.shape[0], size, size, 3]), tf.float32)
+
+
+def _alter_pictograms(images: tf.Tensor, each: int, chance: Chance) -> tf.Tensor:
+    """A turned pictogram on a familiar plate is an unknown sign. A resized one is not.
+
+    Both leave a seam, so the seam says nothing.
+    """
+    turned, resized = slice(2 * each, 3 * each), slice(3 * each, 6 * each)
+    stretch = tf.linalg.diag(tf.exp(chance.around_zero(0.2, 2)))
+    turn = _rotation(chance.between(0.3 * math.pi, 1.7 * math.pi))
+    view = tf.concat([(turn @ stretch)[turned], stretch[resized]], axis=0)
+    chosen, size = images[turned.start : resized.stop], images.shape[1]
+    axis = np.linspace(-1, 1, size, dtype=np.float32)
+    disc = np.clip((0.6 - np.hypot(axis, axis[:, None])) * 8, 0, 1)[..., None]
+    altered = chosen + disc * (_warp(chosen, view, tf.zeros(2), size) - chosen)
+    return tf.concat([images[: turned.start], altered, images[resized.stop :]], axis=0)
 
 
 def _recolour(images: tf.Tensor, settings: Augment, chance: Chance) -> tf.Tensor:
@@ -124,26 +147,21 @@ def _recolour(images: tf.Tensor, settings: Augment, chance: Chance) -> tf.Tensor
     gain = chance.around_zero(settings.exposure, 1, 1) + chance.around_zero(settings.tint, 3, 1)
     mix = (saturation * tf.eye(3) + (1 - saturation) / 3) * tf.exp(gain)
     planes = tf.matmul(mix, tf.reshape(images, [count, size * size, 3]), transpose_b=True)
-    planes += chance.around_zero(255 * settings.brightness, 1, 1)
-    return tf.reshape(planes, [count, 3, size, size])
 
-
-def _turn_middle(planes: tf.Tensor, which: slice) -> tf.Tensor:
-    """A quarter turn of the pictogram alone leaves a familiar plate with an unknown meaning."""
-    axis = np.linspace(-1, 1, planes.shape[-1], dtype=np.float32)
-    disc = np.clip((0.62 - np.hypot(axis, axis[:, None])) * 10, 0, 1)
-    chosen = planes[which]
-    turned = tf.reverse(tf.transpose(chosen, [0, 1, 3, 2]), [3])
-    mixed = chosen + disc * (turned - chosen)
-    return tf.concat([planes[: which.start], mixed, planes[which.stop :]], axis=0)
+    mean = tf.reduce_mean(planes, [1, 2], keepdims=True)
+    glare = (chance.between(120, 240, 1, 1) / (mean + 1)) ** chance.happens(settings.glare, 1, 1)
+    contrast = tf.exp(chance.around_zero(settings.contrast, 1, 1))
+    offset = glare * (1 - contrast) * mean + chance.around_zero(255 * settings.brightness, 1, 1)
+    return tf.reshape(planes * (glare * contrast) + offset, [count, 3, size, size])
 
 
 def _shadow(size: int, probability: float, chance: Chance) -> tf.Tensor:
-    """Gains that are dark on one side of a random line, and glaring on the other."""
-    along = tf.range(size, dtype=tf.float32) - chance.between(0, size, 2, 1)
-    along *= chance.around_zero(0.8, 2, 1)
-    side = tf.tanh(along[:, :1, :, None] + along[:, 1:, None, :])
-    return tf.exp(side * chance.between(0, 0.7, 1, 1, 1) * chance.happens(probability, 1, 1, 1))
+    """Gains for patches of sun and shade: a coarse random field, enlarged and sharpened."""
+    apart = np.subtract.outer(np.linspace(0, 3, size), np.arange(4))
+    enlarge = tf.constant(np.exp(-2 * apart**2), tf.float32)
+    field = chance.around_zero(1, 1, 4, 4) * chance.between(1, 8, 1, 1, 1)
+    lit = tf.tanh(tf.matmul(enlarge @ field, enlarge, transpose_b=True))
+    return tf.exp(lit * (chance.between(0, 0.7, 1, 1, 1) * chance.happens(probability, 1, 1, 1)))
 
 
 def _erase(planes: tf.Tensor, probability: float, chance: Chance) -> tf.Tensor:

@@ -11,8 +11,10 @@ from ..config import Config
 from ..datasets.dataset import Dataset, Integers, Split
 from ..datasets.symmetries import FlipTable, flip_table
 from ..images import Pixels
-from .augmentation import augment
+from . import clutter
+from .augmentation import augment, non_signs_of_each_kind
 
+CLUTTER_CANVASES = 64
 ENDLESS = 2**40
 EVALUATION_BATCH = 128
 
@@ -52,17 +54,21 @@ def training_batches(
 ) -> tf.data.Dataset:
     """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
     indices = batch_order(split.labels, config.augment.balance, config.seed, share)
+    stream = config.seed * share.workers + share.worker
 
     def read(batch: np.int64) -> tuple[Pixels, Integers]:
         which = indices(int(batch))
-        return split.images(which), split.labels[which]
+        images, chance = split.images(which), np.random.default_rng([stream, int(batch)])
+        for row in range(non_signs_of_each_kind(config.augment, share.batch_size)):
+            images[row] = clutter.window(chance, images.shape[1], CLUTTER_CANVASES)
+        return images, split.labels[which]
 
     @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
     def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         images, labels = tf.numpy_function(read, [batch], [tf.uint8, tf.int64], stateful=False)
         images.set_shape([share.batch_size, *split.store.shape[1:]])
         labels.set_shape([share.batch_size])
-        seed = tf.stack([config.seed * share.workers + share.worker, batch])
+        seed = tf.stack([stream, batch])
         return augment(images, labels, seed, config.augment, config.model, flips)
 
     return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)

@@ -1,33 +1,31 @@
 """Scenes to train the locator on, composed from training crops and from drawn clutter."""
 
-import string
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter
 
 from .. import signs
 from ..datasets import Dataset, Split
 from ..images import Box, Pixels
 from ..inference.locator import CELL, GREY, LARGEST, SMALLEST, TYPICAL, overlap
+from . import clutter
+from .clutter import Chance, paint
 
 SIDE = 96
-BACKGROUNDS = 8000
-PAINTS = [(200, 30, 35), (20, 80, 180), (245, 200, 30), (245,) * 3, (20,) * 3, (60, 120, 50)]
-Chance = np.random.Generator
+CLUTTER_CANVASES = 600
 
 
 class Scenes:
     def __init__(self, dataset: Dataset, split: Split) -> None:
         self.split = split
-        self.backgrounds: dict[int, Image.Image] = {}
         self.outlines = [signs.outline(sign.id) for sign in dataset.classes]
         # Small, dark frames are most of GTSRB, and few of the photos that people take.
         light = np.concatenate(
             [images[:, ::4, ::4].mean((1, 2, 3)) for images, _ in split.batches(1024)]
         )
-        weights = np.minimum(split.sizes.min(axis=1), 64) ** 2 * np.minimum(light, 80)
+        weights = np.minimum(split.sizes.min(axis=1), 64) ** 2 * np.minimum(light, 80) ** 2
         weights = weights / np.sqrt(np.bincount(split.labels))[split.labels]
         self.edges = np.cumsum(weights / weights.sum())[:-1]
 
@@ -38,8 +36,10 @@ class Scenes:
 
     def scene(self, chance: Chance) -> tuple[Image.Image, list[Box]]:
         scene = self._background(chance)
-        for _ in range(chance.integers(7)):
-            self._add_clutter(scene, chance)
+        for _ in range(chance.integers(4)):
+            clutter.scribble(scene, chance, chance.uniform(8, 60), paint(chance))
+        for _ in range(chance.integers(3)):
+            self._add_decoy(scene, chance)
         if chance.random() < 0.25:  # a sign too large for this level, whose parts are no signs
             self._add_sign(scene, chance, _place(chance, 1.5 * LARGEST, 4 * LARGEST, overhang=0.5))
         boxes: list[Box] = []
@@ -67,52 +67,24 @@ class Scenes:
         return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), index
 
     def _background(self, chance: Chance) -> Image.Image:
-        """From a pool, since making one takes longer than all the rest of a scene."""
-        number = int(chance.integers(BACKGROUNDS))
-        if number not in self.backgrounds:
-            self.backgrounds[number] = self._new_background(np.random.default_rng(number))
-        return self.backgrounds[number].transpose(Image.Transpose(int(chance.integers(7))))
-
-    def _new_background(self, chance: Chance) -> Image.Image:
         kind = chance.random()
-        if kind < 0.15:
-            return Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.08 else _paint(chance))
-        if kind < 0.5:  # real foliage, sky and walls, from beside the signs
-            crop = self._crop(chance)[0].rotate(90 * int(chance.integers(4)))
-            strip = np.asarray(crop)[: crop.height // int(chance.integers(5, 9))]
-            tiled = np.pad(strip, ((0, SIDE), (0, SIDE), (0, 0)), "symmetric")
-            reach = 0, 0, chance.uniform(12, SIDE), chance.uniform(12, SIDE)
-            return Image.fromarray(tiled).resize((SIDE, SIDE), Image.Resampling.BILINEAR, reach)
-        pixels = np.zeros((SIDE, SIDE, 3), np.float32) + chance.uniform(30, 220)
-        for grain in (2, 6, 20, 64):  # noise at every scale, as in nature
-            noise = chance.normal(0, 1, (grain, grain, 1))
-            noise = noise + chance.normal(0, 0.25, (grain, grain, 3))
-            layer = Image.fromarray((128 + 40 * noise).clip(0, 255).astype(np.uint8))
-            layer = layer.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-            pixels += (np.asarray(layer, np.float32) - 128) * chance.uniform(0, 1.1)
-        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+        if kind < 0.12:
+            return Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.06 else paint(chance))
+        if kind > 0.35:
+            return clutter.window(chance, SIDE, CLUTTER_CANVASES)
+        # Real foliage, sky and walls, from beside the signs.
+        crop = self._crop(chance)[0].rotate(90 * int(chance.integers(4)))
+        strip = np.asarray(crop)[: crop.height // int(chance.integers(4, 9))]
+        tiled = Image.fromarray(np.pad(strip, ((0, SIDE), (0, SIDE), (0, 0)), "symmetric"))
+        reach = 0, 0, chance.uniform(12, SIDE), chance.uniform(12, SIDE)
+        return tiled.resize((SIDE, SIDE), Image.Resampling.BILINEAR, reach)
 
-    def _add_clutter(self, scene: Image.Image, chance: Chance) -> None:
-        """Shapes, with pasted edges too, so that an edge alone never gives a sign away."""
-        pen, kind, paint = ImageDraw.Draw(scene), chance.integers(7), _paint(chance)
-        left, top = chance.uniform(-15, SIDE, 2)
-        width, height = np.exp(chance.uniform(1.5, 4.2) + chance.normal(0, 0.3, 2))
-        box = left, top, left + width, top + height
-        if kind == 0:
-            pen.rectangle(box, paint, _paint(chance), int(chance.integers(3)))
-        elif kind == 1:
-            pen.ellipse(box, paint)
-        elif kind == 2:
-            pen.line(chance.uniform(-20, SIDE + 20, 6).tolist(), paint, int(chance.integers(1, 6)))
-        elif kind == 3:
-            pen.polygon(chance.normal((left, top), 18, (4, 2)).ravel().tolist(), paint)
-        elif kind == 4:
-            text = "".join(chance.choice(list(string.ascii_letters + string.digits * 2), 4))
-            pen.text((left - 15, top), text, paint, _font(int(chance.integers(2, 10)) * 4))
-        else:
-            size = int(min(width, 60)) + 8, int(min(height, 60)) + 8
-            shape = _mask(*self.outlines[chance.integers(len(self.outlines))]).resize(size)
-            scene.paste(self._background(chance).resize(size), (int(left), int(top)), shape)
+    def _add_decoy(self, scene: Image.Image, chance: Chance) -> None:
+        """Clutter with a sign's outline, so that an outline alone never gives a sign away."""
+        left, top, right, bottom = map(int, _place(chance, SMALLEST, LARGEST, overhang=0.1))
+        size = right - left, bottom - top
+        shape = _mask(*self.outlines[chance.integers(len(self.outlines))]).resize(size)
+        scene.paste(clutter.window(chance, 40, CLUTTER_CANVASES).resize(size), (left, top), shape)
 
     def _add_sign(self, scene: Image.Image, chance: Chance, box: Box) -> None:
         """Cut out by its outline, or with some of its own surroundings, fading away."""
@@ -130,9 +102,7 @@ class Scenes:
         left, top, right, bottom = box
         if chance.random() < 0.4:
             middle, thickness = (left + right) / 2, max(1, round((right - left) / 12))
-            ImageDraw.Draw(scene).line(
-                (middle, bottom - 2, middle, SIDE), _paint(chance), thickness
-            )
+            ImageDraw.Draw(scene).line((middle, bottom - 2, middle, SIDE), paint(chance), thickness)
         scale = np.array([right - left, bottom - top]) / inner
         crop = crop.rotate(chance.normal(0, 5), Image.Resampling.BILINEAR)
         crop = crop.resize(
@@ -174,13 +144,6 @@ def _cut_to_photo(scene: Image.Image, boxes: list[Box], chance: Chance) -> Image
     return canvas
 
 
-def _paint(chance: Chance) -> tuple[int, ...]:
-    colour = (
-        PAINTS[chance.integers(len(PAINTS))] if chance.random() < 0.5 else chance.uniform(20, 235)
-    )
-    return tuple((colour + chance.normal(0, 22, 3)).clip(0, 255).astype(int).tolist())
-
-
 @cache
 def _mask(corners: int, angle: float) -> Image.Image:
     """The outline, stretched to fill a square; a little more, as real corners are rounded."""
@@ -192,8 +155,3 @@ def _mask(corners: int, angle: float) -> Image.Image:
     ImageDraw.Draw(mask).polygon(ring, 255)
     ImageDraw.Draw(mask).line(ring, 255, 6 if corners == 3 else 1)
     return mask
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
