@@ -64,12 +64,17 @@ def test_each_augmentation_fires_and_differs_by_image(name):
     assert (targets[:, 14] == 1).all()
 
 
-def test_only_spoilt_images_lose_their_label():
-    pictures, targets = augmented([14] * 20, non_signs=0.2)
-    is_changed = np.abs(pictures - PICTURE).max(axis=(1, 2, 3)) > 1
-    assert is_changed.sum() == 4
-    assert np.allclose(targets[is_changed], 1 / 43)
-    assert (targets[~is_changed, 14] == 1).all()
+def test_non_signs_lose_their_label_and_untouched_signs_keep_it(drawings):
+    dataset = load_dataset(drawings, image_size=28)
+    config = load_config(augment=OFF | {"non_signs": 0.25}, model={"trim": 0})
+    one = dataset.train.subset([0])
+    batches = training_batches(one, flip_table(dataset, config), config, Share(24))
+    pictures, targets = next(batches.as_numpy_iterator())
+    change = np.abs(pictures - one.images()).mean(axis=(1, 2, 3))
+    assert np.allclose(targets[:6], 1 / 13)
+    assert (targets[6:, 0] == 1).all()
+    assert change[:6].min() > 3
+    assert change[12:].max() < 0.01
 
 
 def test_a_resumed_pipeline_goes_on_where_it_was(drawings):

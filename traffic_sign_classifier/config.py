@@ -68,6 +68,7 @@ class Augment(Section):
     exposure: Share
     tint: Share
     blur: Share
+    sharpen: Share
     glare: Share
     shadow: Share
     erase: Share

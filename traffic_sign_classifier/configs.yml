@@ -42,7 +42,8 @@ augment:                   # 0 or false turns each one off
   contrast: 0.4
   saturation: 0.5
   tint: 0.15
-  blur: 0.4                # these five are shares of the images
+  blur: 0.35               # these six are shares of the images
+  sharpen: 0.25
   glare: 0.12
   shadow: 0.4
   erase: 0.6
@@ -94,7 +95,7 @@ presets:
             compression: 0.5, dropout: 0.2}
     augment: {flips: true, near_flips: true, brightness: 0.1255, saturation: 0.5, balance: 0,
               rotation: 0, zoom: 0, stretch: 0, shift: 0, exposure: 0, tint: 0, blur: 0, shadow: 0,
-              contrast: 0, glare: 0, erase: 0, non_signs: 0}
+              contrast: 0, sharpen: 0, glare: 0, erase: 0, non_signs: 0}
 
   demo:                    # what `traffic-signs demo` trains on its drawings
     epochs: 12

@@ -64,8 +64,8 @@ def augment(
         planes *= _shadow(shape.trimmed_size, settings.shadow, chance)
     if settings.erase:
         planes = _erase(planes, settings.erase, chance)
-    if settings.blur:
-        planes = _blur(planes, settings.blur, chance)
+    if settings.blur or settings.sharpen:
+        planes = _refocus(planes, settings, chance)
 
     flat = tf.fill([3 * each, classes], 1 / classes)
     targets = tf.concat([flat, tf.one_hot(labels[3 * each :], classes)], axis=0)
@@ -176,13 +176,20 @@ def _erase(planes: tf.Tensor, probability: float, chance: Chance) -> tf.Tensor:
     return planes + mask * (colour - planes)
 
 
-def _blur(planes: tf.Tensor, probability: float, chance: Chance) -> tf.Tensor:
-    """A Gaussian of its own width on each axis, for distance and motion, as two matrix products."""
+def _refocus(planes: tf.Tensor, settings: Augment, chance: Chance) -> tf.Tensor:
+    """Blur, for distance and motion, or sharpen, as photos are crisper than GTSRB's video.
+
+    Each axis has a Gaussian of its own width, so that either is two matrix products.
+    """
     size = planes.shape[-1]
-    width = chance.between(0.4, 1.2, 1, 1, 1) * tf.exp(chance.around_zero(0.6, 2, 1, 1))
-    width = width * size / 32 * chance.happens(probability, 1, 1, 1) + 0.01
+    width = chance.between(0.4, 1.2, 1, 1, 1) * tf.exp(chance.around_zero(0.6, 2, 1, 1)) * size / 32
     apart = np.subtract.outer(*[np.arange(size, dtype=np.float32)] * 2)
     # The cap keeps the tails clear of denormal numbers, which are slow.
-    weights = tf.exp(-tf.minimum(apart**2 * (0.5 / width**2), 30))
-    weights /= tf.reduce_sum(weights, axis=-1, keepdims=True)
+    gaussian = tf.exp(-tf.minimum(apart**2 * (0.5 / width**2), 30))
+    gaussian /= tf.reduce_sum(gaussian, axis=-1, keepdims=True)
+    draw, sharpness = chance.between(0, 1, 1, 1, 1), chance.between(0.3, 1.8, 1, 1, 1)
+    amount = tf.where(
+        draw < settings.blur, 1.0, tf.where(1 - draw < settings.sharpen, -sharpness, 0)
+    )
+    weights = amount * gaussian + (1 - amount) * tf.eye(size)
     return tf.matmul(weights[:, :1] @ planes, weights[:, 1:], transpose_b=True)
