@@ -26,6 +26,17 @@ def test_preset_then_file_then_flags():
 def test_flags_beat_a_copy_of_the_whole_file():
     copy = own(Path(__file__).with_name("configs.yml").read_text())
     assert load_config(copy, epochs=3).epochs == 3
+    assert load_config(copy, preset="fast").model.growth == 8
+
+
+def test_settings_as_people_type_them():
+    config = load_config(own("preset: none\nmodel:\n  # growth: 4\ndata_dir: ~/2024\nmodel_dir: 7"))
+    assert (config.preset, config.model.growth) == (None, 16)
+    assert (config.data_dir, config.model_dir, config.init_from) == (
+        Path.home() / "2024",
+        Path("7"),
+        None,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

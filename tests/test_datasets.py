@@ -150,9 +150,15 @@ def test_no_track_is_on_both_sides_and_every_class_keeps_one(frames, fraction):
 
 
 def test_frames_are_grouped_where_names_show_them():
-    for name in "pole1_frame1", "pole1_frame2", "IMG_0001", "IMG_0002":
+    for name in (
+        "pole1_frame1",
+        "pole1_frame2",
+        "IMG_0001",
+        "IMG_20240501_120001",
+        "IMG_20240501_120002",
+    ):
         put(f"stop/{name}.png")
-    assert load_dataset(fraction=0).train.tracks.tolist() == [0, 1, 2, 2]
+    assert load_dataset(fraction=0).train.tracks.tolist() == [0, 1, 2, 3, 3]
 
 
 def test_the_cache_spares_decoding_and_notices_change(monkeypatch):
@@ -188,6 +194,55 @@ def test_folders_as_people_keep_them():
     assert notes() == ""
 
 
+def test_test_images_with_no_labels_make_no_class():
+    official()
+    Path("data/GT-final_test.csv").unlink()
+    dataset = load_dataset()
+    assert (dataset.is_gtsrb, len(dataset.classes), "test" in dataset.splits) == (True, 3, False)
+    assert "Files with no label, left out (3)" in notes()
+
+
+@pytest.mark.parametrize(
+    "roots", [("signs_train", "signs_test"), ("training/train", "training/test")]
+)
+def test_split_folders_by_other_names(roots):
+    for root in roots:
+        put(f"{root}/stop/a.png")
+        put(f"{root}/yield/a.png")
+    assert list(labelled().values()) == list(labelled("test").values()) == ["stop", "yield"]
+
+
+@pytest.mark.parametrize("other", ["docs/preview.png", "night/stop/a.png"])
+def test_doubt_about_which_folders_are_classes_is_refused(other):
+    for path in "day/stop/a.png", "day/yield/a.png", other:
+        put(path)
+    with pytest.raises(UserError, match="or the folders in day: stop, yield"):
+        load_dataset()
+
+
+def test_an_archive_beside_its_renamed_contents_counts_once():
+    official("unpacked/GTSRB")
+    shutil.make_archive("data/archive", "zip", "data/unpacked")
+    assert len(labelled()) == 18
+
+
+def test_guesses_are_never_taken_for_labels():
+    put("stop/a.png")
+    put("guesses.csv", "path,class_id,name,confidence\nstop/a.png,3,Yield,0.9")
+    put("sample_submission.csv", "file,label\nstop/a.png,0")
+    assert labelled() == {"stop/a.png": "stop"}
+
+
+def test_one_name_is_one_class_and_two_classes_have_two_names():
+    for name in "abcd":
+        put(f"{name}.png")
+    put("signs_train.csv", "file,label\na.png,\u00fc\nb.png,u\u0308\nc.png,1")
+    put("signs_test.csv", "file,label\nd.png,2")
+    put("names.csv", "ClassId,Name\n1,Limit\n2,Limit")
+    assert [sign.name for sign in load_dataset().classes] == ["Limit (1)", "Limit (2)", "\u00fc"]
+    assert labelled("test") == {"d.png": "Limit (2)"}
+
+
 def test_a_class_may_be_called_train():
     put("train/a.png")
     put("stop/b.png")
@@ -195,10 +250,18 @@ def test_a_class_may_be_called_train():
 
 
 def test_nothing_is_left_out_in_silence():
-    for path in "train/a/1.png", "train/b/1.png", "test/loose.png", "valid/c/1.png":
+    for path in (
+        "train/a/1.png",
+        "train/b/1.png",
+        "test/loose.png",
+        "valid/c/1.png",
+        "valid/a/2.png",
+    ):
         put(path)
     put("train/a/broken.png", "not a picture")
+    put("train/a/x.jpg_large", "a picture, perhaps")
     Path("data/train/empty").mkdir()
+    assert "not named as images, left out (1): train/a/x.jpg_large" in notes()
     for named in "broken.png", "test/loose.png", "train/empty", "no training images (1): c":
         assert named in notes()
 
@@ -211,6 +274,8 @@ def test_nothing_is_left_out_in_silence():
         "My signs\n\nlabel\tpath\nstop\ta.png\nyield\tb.png\nStop\ta.png\nlabel\tpath\n",
         'image,class\n"C:\\Users\\me\\img\\a.png",stop\n./img/b.png,yield',
         "a.png,stop\nb.png,yield\n",
+        "name,label\na.png,stop\nb.png,yield\n",
+        "file,class_id,class_name\na.png,7,stop\nb.png,9,yield\n",
         "photo;category\na.png;stop\nb.png;yield\n",
         "image_id,label\na,stop\nb,yield\n",
     ],
@@ -220,15 +285,15 @@ def test_tables_as_people_save_them(table):
     put("img/b.png")
     put("labels.csv", table)
     assert labelled() == {"img/a.png": "stop", "img/b.png": "yield"}
-    assert notes() == ""
+    assert load_dataset(fraction=0).notes == []
 
 
 def test_labels_without_files_and_files_without_labels_are_named():
     for path in "x/a.png", "x/b.png", "y/c.png":
         put(path)
-    put("labels.csv", "file,label\nx/a.png,1\nx/b.png,\nx/c.png,2\n")
+    put("labels.csv", "file,label\nx/a.png,1\nx/b.png,\nz/c.png,2\n")
     assert labelled() == {"x/a.png": "Class 1"}
-    assert "Labels with no file, left out (1): x/c.png" in notes()
+    assert "Labels with no file, left out (1): z/c.png" in notes()
     assert "Files with no label, left out (2): x/b.png, y/c.png" in notes()
 
 
@@ -236,6 +301,8 @@ def test_labels_without_files_and_files_without_labels_are_named():
     ("table", "message"),
     [
         ("file,label\nx/a.png,1\nx/a.png,2", "labelled both '1' and '2'"),
+        ("file,label\nx/a.png,Speed limit, 30", "astray in the row 'x/a.png"),
+        ('file,label\nx/a.png,"stop\ny/a.png,yield', "astray"),
         ("file,label\na.png,1", "could be x/a.png, y/a.png"),
         ("file,label,split\nx/a.png,1,holdout", "split 'holdout'"),
         ("file,label\nx/a.png,Straße".encode("cp1252"), "not UTF-8"),

@@ -64,6 +64,14 @@ def test_exif_rotation_is_applied_once(kind):
     assert_reads_as(saved(sideways, kind, exif=exif.tobytes(), **options), CLEAN)
 
 
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_orientation_is_turned_as_pillow_turns_it(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    file = saved(CLEAN, "PNG", exif=exif)
+    assert_reads_as(file, ImageOps.exif_transpose(Image.open(file)))
+
+
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
 def test_what_is_transparent_is_white(mode):
     hidden_black = Image.new("RGBA", (8, 8), (0, 0, 0, 0)).convert(mode)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from .errors import UserError
@@ -21,7 +21,7 @@ MAX_FILE_BYTES = 100_000
 Share = Annotated[float, Field(ge=0, le=1)]
 ShareBelowOne = Annotated[float, Field(ge=0, lt=1)]
 Channels = Annotated[int, Field(ge=1, le=1024)]
-Folder = Annotated[Path, Field(strict=False)]
+Folder = Annotated[Path, BeforeValidator(lambda name: Path(str(name)).expanduser())]
 ClassPair = Annotated[list[int | str], Field(min_length=2, max_length=2)]
 
 
@@ -115,47 +115,57 @@ class Config(Section):
         incidental = {"preset", "precision", "checkpoint_seconds", "summary_steps"}
         return _flatten(self.model_dump(exclude=paths | incidental))
 
+    def data_options(self) -> dict[str, Any]:
+        """What `load_dataset` needs to size and split data as this recipe does."""
+        return {"image_size": self.model.image_size, **self.validation.model_dump()}
+
     def total_steps(self, training_images: int) -> int:
         return max(self.min_steps, math.ceil(self.epochs * training_images / self.batch_size))
 
 
-def load_config(config: str | Path | None = None, **overrides: Any) -> Config:
+def load_config(config: str | Path | None = None, /, **overrides: Any) -> Config:
     """configs.yml, then its preset, then the file `config`, then keyword overrides.
 
     For example: `load_config(preset="fast", seed=1, model={"growth": 48})`.
     """
-    base_file = Path(os.environ.get("TRAFFIC_SIGNS_CONFIGS", PACKAGED_CONFIGS))
-    base = _read(base_file)
-    presets = base.pop("presets", {})
-    own = _read(Path(config)) if config else {}
-    presets = presets | (own.pop("presets", None) or {})  # it may be a copy of configs.yml
-    layers = [(str(base_file), _flatten(base)), (str(config), _flatten(own))]
-    layers.append(("overrides", _flatten(overrides)))
+    base_file = os.environ.get("TRAFFIC_SIGNS_CONFIGS", str(PACKAGED_CONFIGS))
+    base, own = _read(Path(base_file)), _read(Path(config)) if config else {}
+    presets = (base.pop("presets", None) or {}) | (own.get("presets") or {})
+    base = _flatten(base)
+    if own.pop("presets", None):  # a copy of configs.yml stands in for it, beneath the preset
+        base_file, base, own = str(config), base | _flatten(own), {}
+    own, overrides = _flatten(own), _flatten(overrides)
+    asked = own | overrides
 
-    preset = next((layer["preset"] for _, layer in layers[::-1] if "preset" in layer), None)
-    if preset not in (None, "default"):
-        if str(preset) not in presets:
-            raise UserError(f"Unknown preset '{preset}'. {_nearest(str(preset), presets)}")
-        layers.insert(1, (f"preset {preset}", _flatten(presets[str(preset)] or {})))
+    preset = (base | asked).get("preset")
+    if str(preset).lower() in ("none", "default"):
+        preset = None
+    elif not isinstance(presets.get(str(preset)), dict):
+        raise UserError(f"Unknown preset '{preset}'. {_nearest(str(preset), map(str, presets))}")
+    layers = [
+        (base_file, base),
+        (f"preset {preset}", _flatten(presets[str(preset)]) if preset else {}),
+        (str(config), own),
+        ("Override", overrides | {"preset": preset}),
+    ]
 
-    known = _keys(Config)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for origin, layer in layers:
-        for key in sorted(layer.keys() - known):
-            raise UserError(f"{origin}: unknown setting '{key}'. {_nearest(key, known)}")
+        if unknown := sorted(layer.keys() - _keys(Config)):
+            hint = _nearest(unknown[0], _keys(Config))
+            raise UserError(f"{origin}: unknown setting '{unknown[0]}'. {hint}")
         values |= layer
         origins |= dict.fromkeys(layer, origin)
         if "epochs" in layer and "min_steps" not in layer:
             values["min_steps"] = 0  # whoever asks for one epoch gets one epoch
 
-    asked = layers[-2][1] | layers[-1][1]
-    changes = [f"preset {preset}"] * bool(preset)
+    changes = [f"preset {preset}"] if preset else []
     changes += [f"{key}={value}" for key, value in asked.items() if key != "preset"]
     try:
         return Config.model_validate(_nest(values) | {"overrides": changes})
     except ValidationError as error:
-        raise UserError(_explain(error.errors()[0], origins, str(base_file))) from None
+        raise UserError(_explain(error.errors()[0], origins, base_file)) from None
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -223,6 +233,8 @@ def _flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         name = prefix + str(key).lower().replace("-", "_")
+        if value is None and any(known.startswith(f"{name}.") for known in _keys(Config)):
+            continue  # a section with every line commented out
         flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
     return flat
 

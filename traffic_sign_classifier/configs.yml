@@ -5,8 +5,8 @@
 
 preset: null               # null, fast, best or paper: see the end of this file
 
-epochs: 11
-min_steps: 1500            # lengthens runs on small data sets; 0 when a flag or --config sets epochs
+epochs: 11                 # for a quick trial, lower min_steps too
+min_steps: 1500            # lengthens runs on small data; 0 if a flag or --config sets epochs alone
 batch_size: 128
 optimizer: muon            # muon or adam
 learning_rate: 6e-3
@@ -29,7 +29,7 @@ model:
   compression: 0.5         # share of the channels that each transition keeps
   dropout: 0.0
 
-augment:                   # 0 or false turns each one off
+augment:                   # 0 turns an amount off
   flips: true              # only where true for the class; "keep left" becomes "keep right"
   near_flips: false        # also "30" and "80" top to bottom, which is only nearly true
   balance: 0.5             # 0 draws classes as often as they occur, 1 equally often
@@ -77,6 +77,7 @@ presets:
 
   best:                    # BEST_FIGURES
     epochs: 44
+    min_steps: 4000
     learning_rate: 4e-3
     model: {blocks: [3, 6, 5]}
     augment: {stretch: 0.1, zoom: 0.15}

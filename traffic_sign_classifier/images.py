@@ -7,7 +7,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .errors import UserError
 
@@ -18,6 +18,15 @@ Source = str | os.PathLike[str] | IO[bytes] | Image.Image | NDArray[Any]
 MAX_PIXELS = 250_000_000
 # Pillow reads more than these, some of them by running other programs.
 FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "HEIF", "AVIF")
+TURNS = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 # GTSRB's framing, which every model learns: a margin of a tenth of the sign on each side.
 MARGIN = 0.1
 
@@ -59,7 +68,7 @@ def read(source: Source, enough: int | None = None) -> Photo:
         raise UnreadableImage(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise UnreadableImage("not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:  # decoders raise almost anything at a damaged file
         raise UnreadableImage(getattr(error, "strerror", None) or str(error).strip()) from error
 
 
@@ -82,8 +91,8 @@ def _upright_rgb(image: Image.Image, enough: int | None) -> Photo:
     image.load()
     # TIFF and HEIF are turned as they load, and their tag cleared.
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    if orientation != 1:
-        image = ImageOps.exif_transpose(image)
+    if orientation in TURNS:  # `exif_transpose` also rewrites the tags, and fails on odd ones
+        image = image.transpose(TURNS[orientation])
     if orientation in (5, 6, 7, 8):
         width, height = height, width
     if image.mode.startswith("I") or image.mode == "F":

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from . import runs, workflow
+from .config import Config
 from .datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
 from .reporting.metrics import data_for
 from .runs import Run
@@ -20,13 +21,13 @@ def open_run() -> tuple[Run, Dataset]:
     return run, dataset
 
 
-def open_data(image_size: int) -> Dataset:
+def open_data(config: Config) -> Dataset:
     _go_to_project()
     folder = DEFAULT_DATA_DIR
     if not holds_data(folder):
         print("data/ is empty, so these are the demo's DRAWN signs.")
         folder = workflow.draw_demo_data()
-    dataset = load_dataset(folder, image_size=image_size)
+    dataset = load_dataset(folder, **config.data_options())
     print(f"Data: {dataset.describe()}")
     return dataset
 

@@ -1,5 +1,6 @@
 """Messages and progress, on stderr."""
 
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -7,11 +8,13 @@ from contextlib import contextmanager
 from typing import Protocol
 
 SECONDS_BETWEEN_LINES = 5
+# Control codes, changes of writing direction, and bytes that were no text.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a file name cannot steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(message: str) -> None:

@@ -31,8 +31,7 @@ def train(config: Config | None = None) -> Run:
     dataset = _training_data(config)
     flip_table(dataset, config)  # refuses unknown class names while that is still quick
 
-    identity = config.recipe() | {"data": dataset.digest[:16]}
-    identity["init_from"] = parent and runs.digest(parent.settings)
+    identity = _identity(config, dataset, parent)
     run = Run(config.model_dir or runs.folder_for(identity, config.preset))
     _announce(config, dataset, run)
     if not is_chief:
@@ -70,7 +69,13 @@ def train(config: Config | None = None) -> Run:
 def demo(folder: Path = runs.DEMO_DIR) -> Run:
     """Train on drawn signs as on any others."""
     say("This demo trains on signs that it draws itself. Its scores say nothing of real photos.")
-    return train(load_config(preset="demo", data_dir=draw_demo_data(folder), model_dir=folder))
+    config = load_config(preset="demo", data_dir=folder / "drawings", model_dir=folder)
+    old = Run(folder)
+    is_demo = old.is_started and old.record["preset"] == "demo"
+    if is_demo and any(old.settings.get(key) != value for key, value in config.recipe().items()):
+        config = config.model_copy(update={"model_dir": None})  # configs.yml was edited since
+    draw_demo_data(folder)
+    return train(config)
 
 
 def draw_demo_data(folder: Path = runs.DEMO_DIR) -> Path:
@@ -92,8 +97,7 @@ def train_locator(config: Config, folder: Path) -> Path:
         raise UserError(
             f"The locator needs GTSRB, whose outlines it knows; {dataset.folder} is not."
         )
-    identity = config.recipe() | {"data": dataset.digest[:16]}
-    with Run(folder).claimed(identity, dataset.folder, preset=config.preset):
+    with Run(folder).claimed(_identity(config, dataset), dataset.folder, preset=config.preset):
         from .training.export import export
         from .training.locator import locator_job
         from .training.loop import fit
@@ -105,14 +109,18 @@ def train_locator(config: Config, folder: Path) -> Path:
     return folder / "locator.onnx"
 
 
+def _identity(config: Config, dataset: Dataset, parent: Run | None = None) -> runs.Identity:
+    origin = runs.digest(parent.settings) if parent else None
+    return config.recipe() | {"data": dataset.digest[:16], "init_from": origin}
+
+
 def _training_data(config: Config, **options: Any) -> Dataset:
     if config.data_dir == DEFAULT_DATA_DIR and not holds_data(config.data_dir):
         from .datasets.download import download
 
         say(f"{config.data_dir} holds no data set, so GTSRB is fetched (365 MB).")
         download(config.data_dir)
-    size, validation = config.model.image_size, config.validation.model_dump()
-    dataset = load_dataset(config.data_dir, image_size=size, **validation, **options)
+    dataset = load_dataset(config.data_dir, **config.data_options(), **options)
     if len(set(dataset.train.labels.tolist())) < 2:
         raise UserError(f"Training needs two classes or more. Found: {dataset.describe()}")
     return dataset

@@ -1,6 +1,7 @@
 """The `traffic-signs` command. Each verb imports what it needs, so that `--help` needs nothing."""
 
 import errno
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -48,7 +49,7 @@ class Commands(click.Group):
             raise  # click ends quietly, as `| head` expects
         except (UserError, OSError) as error:
             is_full = getattr(error, "errno", None) == errno.ENOSPC
-            say(f"Error: {error}" + ". Make room, and run this again." * is_full)
+            say(f"Error: {error}. Make room, and run this again." if is_full else f"Error: {error}")
             sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)
@@ -58,6 +59,8 @@ class Commands(click.Group):
 @click.version_option(package_name="traffic-sign-classifier")
 def main() -> None:
     """Train a DenseNet on traffic signs, and read signs in photos."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows' own cannot spell most file names
 
 
 @main.command()
@@ -69,8 +72,7 @@ def demo(model_dir: Path) -> None:
     from . import output
 
     run = workflow.demo(model_dir)
-    unseen = sorted(run.data_dir.glob("test/*/100.png"))[::3]
-    samples = [model_dir / path.relative_to(model_dir.resolve()) for path in unseen]
+    samples = sorted(model_dir.glob("drawings/test/*/100.png"))[::3]
     output.predictions(Classifier.load(run.folder).predict(samples, top=1), "table")
     output.finished(run)
     click.echo("These signs were drawn. For real ones, run `traffic-signs train`.")
@@ -90,10 +92,11 @@ def download(data_dir: Path) -> None:
 @data_option
 def explore(data_dir: Path) -> None:
     """Show what a data folder holds."""
+    from ..config import load_config
     from ..datasets import load_dataset
     from . import output
 
-    output.overview(load_dataset(data_dir))
+    output.overview(load_dataset(data_dir, **load_config().data_options()))
 
 
 @main.command()
@@ -133,15 +136,12 @@ def evaluate(model_dir: Path | None, data_dir: Path | None, split: str | None, s
     """Score a model on labelled images."""
     from .. import runs
     from ..inference.classifier import Classifier
-    from ..reporting.metrics import data_for, score
+    from ..reporting.metrics import score, split_to_score
     from . import output
 
     run = runs.find(model_dir)
     classifier = Classifier(run.folder)
-    dataset = data_for(run, data_dir, [split or "test"])
-    if not split and not dataset.splits:
-        dataset = data_for(run, data_dir, ["valid"])
-    split = split or next(iter(dataset.splits), "test")
+    dataset, split = split_to_score(run, data_dir, split)
     say(f"{classifier}\nData: {dataset.describe()}")
     output.evaluation(score(classifier, dataset, split), split, style)
 
@@ -225,6 +225,8 @@ def train_locator(assignments: tuple[str, ...], **folders: Path) -> None:
     from .. import workflow
     from ..config import load_config, parse_assignment
 
-    config = load_config(preset="locator", **dict(map(parse_assignment, assignments)) | folders)
+    config = load_config(
+        **{"preset": "locator"} | dict(map(parse_assignment, assignments)) | folders
+    )
     path = workflow.train_locator(config, folders["model_dir"])
     click.echo(printable(f"Copy {path} into a run's folder, and that run's model will use it."))

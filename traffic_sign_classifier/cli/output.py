@@ -60,7 +60,7 @@ def _predictions_csv(results: list[Prediction]) -> None:
         """A spreadsheet runs a cell that starts like a formula."""
         if not isinstance(cell, str):
             return cell
-        return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+        return printable(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell)
 
     ranks = range(1, 1 + max((len(each.top) for each in results), default=0))
     guesses = [f"top{n}_{field}" for n in ranks for field in ("class_id", "name", "probability")]

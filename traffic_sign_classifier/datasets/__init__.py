@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import ExitStack
-from functools import cache as once
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +50,9 @@ def load_dataset(
     names = files_under(folder)
     with ExitStack() as stack:
         home = stack.enter_context(cache.folder_for(folder, files.fingerprint(folder, names)))
-        catalogue = once(lambda: _read(folder, stack.enter_context(files.opened(folder, names))))
+        catalogue = lru_cache(
+            lambda: _read(folder, stack.enter_context(files.opened(folder, names)))
+        )
         if not (home / "summary.json").exists():
             write_record(home / "summary.json", catalogue().summary())
         summary = read_record(home / "summary.json")
@@ -73,6 +75,10 @@ def load_dataset(
     if "train" in found:
         untrained = np.setdiff1d(range(len(classes)), found["train"].labels)
         notes.append(("Classes with no training images", [classes[i].name for i in untrained]))
+    if holds_out and fraction and min_tracks == 2 and "valid" in found:
+        unchecked = np.setdiff1d(found["train"].labels, found["valid"].labels)
+        trouble = "Classes with no validation images, as their file names show a single sign"
+        notes.append((trouble, [classes[i].name for i in unchecked]))
     found = {name: found[name] for name in SPLITS if name in splits and len(found.get(name, ()))}
     notes = sorted(Note(*note) for note in notes if note[1])
     return Dataset(folder, summary["layout"], classes, summary["is_gtsrb"], found, notes)

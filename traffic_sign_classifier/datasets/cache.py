@@ -18,7 +18,7 @@ from ..terminal import progress
 from .catalogue import Note, Sample
 from .dataset import Split
 
-VERSION = 1  # raise it when reading or decoding changes
+VERSION = 2  # raise it when reading or decoding changes
 SCENE_SHARE = 0.2  # a box that covers less of its image is cut out; GTSRB's all cover more
 
 

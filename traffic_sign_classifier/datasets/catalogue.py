@@ -1,9 +1,11 @@
 """What a reader finds in a data folder, before anything is decoded."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,8 @@ from .. import signs
 from ..images import Box, Photo
 from ..signs import SignClass
 from ..terminal import some_of
+
+GERMAN_NAMES = {str(number): name for number, name in enumerate(signs.NAMES)}
 
 
 class Note(NamedTuple):
@@ -56,35 +60,37 @@ class Catalogue:
     def is_gtsrb(self) -> bool:
         """Numbers alone prove nothing: other countries' sets copy GTSRB's layout."""
         counts = Counter(sample.label for sample in self.samples)
-        german = {str(number): name for number, name in enumerate(signs.NAMES)}
-        if not counts.keys() <= german.keys():
+        if not counts.keys() <= GERMAN_NAMES.keys():
             return False
-        if all(self.names.get(label) == german[label] for label in counts):
+        if all(self.names.get(label) == GERMAN_NAMES[label] for label in counts):
             return True
-        if len(counts) < len(german) or len(set(counts.values())) == 1:
+        if len(counts) < len(GERMAN_NAMES) or len(set(counts.values())) == 1:
             return False
         # How many images each class has is as good as a signature.
-        likeness = np.corrcoef([counts[label] for label in german], signs.TRAINING_TRACKS)[0, 1]
+        likeness = np.corrcoef([counts[label] for label in GERMAN_NAMES], signs.TRAINING_TRACKS)[
+            0, 1
+        ]
         return bool(likeness > 0.97)
 
     def classes(self) -> dict[str, SignClass]:
         """By label, in order. Numbered classes keep their numbers; named ones are counted off."""
         labels = {sample.label for sample in self.samples}
-        if not all(label.isdecimal() for label in labels):
-            ordered = enumerate(sorted(labels, key=_natural_order))
-            return {label: SignClass(i, self.names.get(label, label)) for i, label in ordered}
-        names = self.names
-        if self.is_gtsrb():
-            names = {label: signs.NAMES[int(label)] for label in labels}
-        return {
-            label: SignClass(int(label), names.get(label, f"Class {label}"))
-            for label in sorted(labels, key=int)
-        }
+        known = GERMAN_NAMES if self.is_gtsrb() else self.names
+        is_numbered = all(label.isdecimal() for label in labels)
+        names = {label: known.get(label, f"Class {label}") for label in labels}
+        uses = Counter(name.lower() for name in names.values())
+        classes = {}
+        for place, label in enumerate(sorted(labels, key=_natural_order)):
+            # Models and data are matched by name, so no two classes may share one.
+            name = names[label] if uses[names[label].lower()] == 1 else f"{names[label]} ({label})"
+            classes[label] = SignClass(int(label) if is_numbered else place, name)
+        return classes
 
 
+@lru_cache(maxsize=4096)
 def tidy_label(text: str) -> str:
     """One spelling for "Stop" and " stop", and one for "00003", "3" and "3.0"."""
-    text = " ".join(text.split()).lower()
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).lower()
     number = re.fullmatch(r"0*(\d{1,9})([.,]0+)?", text)
     return number[1] if number else text
 

@@ -61,7 +61,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         sizes = " / ".join(f"{len(split):,} {name}" for name, split in self.splits.items())
-        kind = "GTSRB's signs, " * self.is_gtsrb
+        kind = "GTSRB's signs, " if self.is_gtsrb else ""
         return f"{self.folder} ({kind}{self.layout}): {len(self.classes)} classes, {sizes}"
 
     def describe(self) -> str:

@@ -43,14 +43,31 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
                 archive = stack.enter_context(zipfile.ZipFile(folder / name))
             except zipfile.BadZipFile as error:
                 raise _damaged(folder / name, error) from error
-            stem = name[: -len(".zip")]
-            beside = name[: name.rfind("/") + 1]
-            for member in archive.infolist():
-                path = member.filename.replace("\\", "/")
-                wanted = not member.is_dir() and not any(map(is_clutter, path.split("/")))
-                if wanted and beside + path not in files:
-                    files.setdefault(f"{stem}/{path}", partial(_unpack, archive, member))
+            members = {
+                path: member
+                for member in archive.infolist()
+                if not (path := member.filename.replace("\\", "/")).endswith("/")
+                and not any(map(is_clutter, path.split("/")))
+            }
+            home = _where_unpacked(members, folder, names) if members else None
+            home = f"{name[: -len('.zip')]}/" if home is None else home
+            for path, member in members.items():
+                files.setdefault(home + path, partial(_unpack, archive, member))
         yield dict(sorted(files.items()))
+
+
+def _where_unpacked(
+    members: dict[str, zipfile.ZipInfo], folder: Path, names: list[str]
+) -> str | None:
+    """The folder that holds the archive's first file, with the very same bytes."""
+    path, member = next(iter(members.items()))
+    for name in names:
+        if (
+            f"/{name}".endswith(f"/{path}")
+            and zlib.crc32((folder / name).read_bytes()) == member.CRC
+        ):
+            return name.removesuffix(path)
+    return None
 
 
 def _open(folder: Path, name: str) -> IO[bytes]:

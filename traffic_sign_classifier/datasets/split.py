@@ -12,8 +12,9 @@ def hold_out(split: Split, fraction: float, min_tracks: int) -> tuple[Split, Spl
     """
     held = np.zeros(len(split), bool)
     for label in np.unique(split.labels):
-        tracks = np.unique(split.tracks[split.labels == label])
+        tracks, frames = np.unique(split.tracks[split.labels == label], return_counts=True)
         if fraction and len(tracks) >= min_tracks:
             count = max(1, round(fraction * len(tracks)))
-            held |= np.isin(split.tracks, np.random.RandomState(label).permutation(tracks)[:count])
+            spare = tracks[frames <= frames.sum() / 2]
+            held |= np.isin(split.tracks, np.random.RandomState(label).permutation(spare)[:count])
     return split.subset(~held), split.subset(held)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import UserError
@@ -13,20 +14,11 @@ from .catalogue import tidy_label
 from .files import Opener
 
 # Headings in lower case and without punctuation, the likeliest first.
-FILE = (
-    "path",
-    "filepath",
-    "imagepath",
-    "filename",
-    "file",
-    "imagename",
-    "image",
-    "photo",
-    "imageid",
-)
-LABEL = ("classid", "label", "class", "classname", "labels", "category", "sign", "target")
+FILE = ["path", "filepath", "imagepath", "filename", "file", "imagename", "image", "img", "photo"]
+VAGUE_FILE = ["imageid", "name", "id"]
+LABEL = ["classid", "label", "class", "classname", "labels", "category", "sign", "target"]
 SPLIT = ("split", "set", "subset")
-NAME = ("signname", "name", "classname")
+NAME = ["signname", "classname", "name"]
 BOXES = (("roix1", "roiy1", "roix2", "roiy2"), ("xmin", "ymin", "xmax", "ymax"))
 TITLE_LINES = 20  # how far down the headings may stand
 
@@ -35,37 +27,45 @@ class Row(NamedTuple):
     file: str
     label: str
     split: str
-    box: Box | None
-    size: tuple[float, float] | None
+    box: Box | None = None
+    size: tuple[float, float] | None = None
 
 
 def is_table_name(name: str) -> bool:
     return name.lower().endswith((".csv", ".tsv"))
 
 
-def read_labels(name: str, opener: Opener) -> list[Row] | None:
-    """The rows of a table of files and labels; None for a table of anything else."""
+def read_labels(name: str, opener: Opener) -> list[Row]:
+    """The rows of a table of files and labels; none for a table of anything else."""
+    if "submission" in name.lower():
+        return []
     text = _text(name, opener)
     for headings, rows in _readings(name, text):
         file, label = _first(FILE, headings), _first(LABEL, headings)
+        if label != "classid":  # beside which, "name" is the class's
+            file = file or _first(VAGUE_FILE, headings)
         if file and label:
+            if "confidence" in headings:  # a model's guesses, such as `predict` writes
+                return []
             return [_row(row, file, label) for row in rows if row.get(file)]
     for delimiter in ",;\t":  # two columns need no headings
         pairs = [cells for cells in _cells(name, text, delimiter) if any(cells)]
         if pairs and all(len(cells) == 2 and is_image_name(cells[0]) for cells in pairs):
-            return [Row(file, label, "", None, None) for file, label in pairs]
-    return None
+            return [_row({"file": file, "label": label}, "file", "label") for file, label in pairs]
+    return []
 
 
 def read_class_names(files: Mapping[str, Opener]) -> dict[str, str]:
-    """From any table of class numbers and names, such as Udacity's signnames.csv."""
-    for name in filter(is_table_name, files):
-        for headings, rows in _readings(name, _text(name, files[name])):
-            column = _first(NAME, headings)
-            if "classid" in headings and column and not _first(FILE, headings):
-                named = (row for row in rows if row.get(column))
-                return {tidy_label(row["classid"]): row[column] for row in named}
-    return {}
+    """From any table with class numbers and names, such as Udacity's signnames.csv."""
+    names: dict[str, str] = {}
+    for table in filter(is_table_name, files):
+        for headings, rows in _readings(table, _text(table, files[table])):
+            column = _first(NAME[:-1] if _first(FILE, headings) else NAME, headings)
+            if "classid" in headings and column:
+                named = (row for row in rows if row.get(column) and row.get("classid"))
+                names |= {tidy_label(row["classid"]): row[column] for row in named}
+                break
+    return names
 
 
 def _text(name: str, opener: Opener) -> str:
@@ -88,14 +88,26 @@ def _cells(name: str, text: str, delimiter: str) -> Iterator[list[str]]:
 def _readings(name: str, text: str) -> Iterator[tuple[list[str], Iterator[dict[str, str]]]]:
     """Each way to read the table: a separator, a line as the headings, and the rows below it."""
     for delimiter in ",;\t|":
-        lines = _cells(name, text, delimiter)
-        for _, top in zip(range(TITLE_LINES), lines, strict=False):
+        lines = _cells(
+            name, text, delimiter
+        )  # shared: rows that nobody reads are tried as headings
+        for top in islice(lines, TITLE_LINES):
             headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in top]
-            below = (cells for cells in lines if cells != top)
-            yield headings, (dict(zip(headings, cells, strict=False)) for cells in below)
+            yield headings, _rows(name, headings, top, lines)
 
 
-def _first(choices: tuple[str, ...], headings: list[str]) -> str | None:
+def _rows(
+    name: str, headings: list[str], top: list[str], lines: Iterator[list[str]]
+) -> Iterator[dict[str, str]]:
+    for cells in lines:
+        if any(cells[len(headings) :]) or any("\n" in cell for cell in cells):
+            row = " | ".join(cells).splitlines()[0][:100]
+            raise UserError(f"{name}: a separator or a quote is astray in the row '{row}'.")
+        if cells != top:
+            yield dict(zip(headings, cells, strict=False))
+
+
+def _first(choices: list[str], headings: list[str]) -> str | None:
     return next((choice for choice in choices if choice in headings), None)
 
 
@@ -108,7 +120,7 @@ def _row(row: dict[str, str], file: str, label: str) -> Row:
 
     box, size = numbers(BOXES[0]) or numbers(BOXES[1]), numbers(("width", "height"))
     return Row(
-        row[file],
+        row[file].replace("\\", "/"),
         row.get(label, ""),
         next((row[heading] for heading in SPLIT if heading in row), ""),
         (box[0], box[1], box[2], box[3]) if box else None,

@@ -108,3 +108,11 @@ def data_for(run: Run, data_dir: Path | None = None, splits: Collection[str] = S
         min_tracks=run.settings["validation.min_tracks"],
         splits=splits,
     )
+
+
+def split_to_score(run: Run, data_dir: Path | None, asked: str | None) -> tuple[Dataset, str]:
+    """The split asked for, else test, else valid. No other is decoded."""
+    for name in [asked] if asked else ["test", "valid"]:
+        if (dataset := data_for(run, data_dir, [name])).splits:
+            break
+    return dataset, name

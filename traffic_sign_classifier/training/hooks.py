@@ -84,7 +84,7 @@ class Validation(tf.estimator.Exporter):
         self.history, self.total_steps = history, total_steps
 
     def export(self, eval_result: dict[str, Any], **_: Any) -> None:
-        if "accuracy" not in eval_result or not eval_result["image_loss"]:
+        if not (eval_result.get("accuracy") or eval_result.get("image_loss")):
             return  # there are no validation images
         step, loss, accuracy = (eval_result[k] for k in ("global_step", "image_loss", "accuracy"))
         self.history.add(step, valid_loss=loss, valid_accuracy=accuracy)

@@ -71,7 +71,7 @@ def choose_dtype(config: Config) -> tf.DType:
         raise UserError("precision: this processor has no bfloat16. Set it to auto.")
     wanted = config.precision == "auto" and not gpus and has_bfloat16()
     dtype = tf.bfloat16 if wanted or config.precision == "bfloat16" else tf.float32
-    device = f"{gpus} GPU" + "s" * (gpus > 1) if gpus else f"CPU, {os.cpu_count()} cores"
+    device = f"GPU × {gpus}" if gpus else f"CPU, {os.cpu_count()} cores"
     say(f"Device: {device}, {dtype.name}")
     return dtype
 
