@@ -181,9 +181,11 @@ def accuracy_by(scores: Scores, measures: Mapping[str, Any]) -> Picture:
         rates = [np.mean(scores.guesses[part] != scores.truth[part]) for part in fifths]
         spans = [f"{values[part].min():.0f}–{values[part].max():.0f}" for part in fifths]
         bars = axes.bar(range(len(rates)), rates, color=BLUE, tick_label=spans)
-        axes.bar_label(bars, [f"{1 - rate:.2%} right" for rate in rates], fontsize=8)
-        axes.set(xlabel=name, ylabel="errors", ylim=(0, None))
+        axes.bar_label(bars, [f"{1 - rate:.2%}\nright" for rate in rates], fontsize=8)
+        axes.set(xlabel=name, ylabel="errors")
+        axes.margins(y=0.18)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+    panels[0].set_ylim(bottom=0)
     return figure
 
 

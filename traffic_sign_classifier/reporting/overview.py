@@ -18,9 +18,10 @@ def class_counts(dataset: Dataset) -> dict[str, list[int]]:
 def clear_example(dataset: Dataset, label: int) -> int:
     """The index of a large, well-lit training image of a class."""
     members = np.flatnonzero(dataset.train.labels == label)[:600]
-    contrast = dataset.train.images(members).std(axis=(1, 2, 3))
+    middle = slice(dataset.train.store.shape[1] // 3, -dataset.train.store.shape[1] // 3)
+    light = dataset.train.images(members)[:, middle, middle].mean(axis=(1, 2, 3))
     return int(
-        members[np.argmax(dataset.train.sizes[members, 0].clip(max=60) * contrast.clip(max=70))]
+        members[np.argmax(dataset.train.sizes[members, 0].clip(max=60) - abs(light - 140) / 3)]
     )
 
 
