@@ -69,7 +69,7 @@ summary_steps: 200         # how often TensorBoard is written to
 
 presets:
   fast:                    # FAST_FIGURES
-    epochs: 3.6
+    epochs: 4
     min_steps: 600
     learning_rate: 8e-3
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
@@ -107,7 +107,7 @@ presets:
     symmetries: {left_right: [], top_bottom: [], half_turn: []}
 
   locator:                 # what `traffic-signs train-locator` trains; `augment` plays no part
-    epochs: 4
+    epochs: 6
     batch_size: 48
     model: {image_size: 64, stem_channels: 16, stem_kernel: 5, stem_stride: 2, stem_pool: true,
             blocks: [3, 4], growth: 16, compression: 0.6}

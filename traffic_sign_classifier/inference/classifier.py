@@ -1,10 +1,10 @@
 """Reading the sign in a photo."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, overload
 
@@ -24,6 +24,7 @@ NO_SIGN = "No known sign"
 DECODED_SIDE = 700  # px on the short side: enough to read the smallest sign that can be found
 CROP_SIDE = 160  # an image no larger is taken for a ready crop, if the model is SURE of it
 SURE = 0.99
+READERS = 2
 WHOLE_IMAGE_SCORE = 0.5  # its standing beside the locator's finds
 
 
@@ -53,6 +54,15 @@ class Failure(NamedTuple):
 
     def __str__(self) -> str:
         return f"Cannot read {self.path or 'the image'}: {self.reason}"
+
+
+Outcome = Prediction | Failure
+
+
+class _Crop(NamedTuple):
+    path: str | None
+    photo: Photo
+    pixels: Pixels
 
 
 class Classifier:
@@ -99,25 +109,31 @@ class Classifier:
             predictions.append(outcome)
         return predictions if is_many else predictions[0]
 
-    def predict_each(
-        self, sources: Iterable[Source], top: int = 5
-    ) -> Iterator[Prediction | Failure]:
-        """In order and in constant memory, going on past any image that cannot be read."""
+    def predict_each(self, sources: Sequence[Source], top: int = 5) -> Iterator[Outcome]:
+        """In order, going on past any image that cannot be read."""
         if top < 1:
             raise UserError(f"top must be at least 1, not {top}.")
-        opened = (self._begin(source, top) for source in sources)
-        while batch := list(islice(opened, BATCH_SIZE)):
-            crops = [each.pixels for each in batch if isinstance(each, _Crop)]
-            rows = iter(self.probabilities(np.stack(crops)) if crops else ())
-            for each in batch:
-                if not isinstance(each, _Crop):
-                    yield each
-                elif (row := next(rows)).max() >= SURE:
-                    yield self._prediction(each.path, row, [0, 0, *each.photo.size], top)
-                else:
-                    yield self._search(each.path, each.photo, top)
+        batches = [sources[i : i + BATCH_SIZE] for i in range(0, len(sources), BATCH_SIZE)]
+        if len(batches) <= 1:
+            yield from self._predict_batch(sources, top)
+            return
+        with ThreadPoolExecutor(READERS) as pool:  # one decodes while another is in the network
+            for outcomes in pool.map(partial(self._predict_batch, top=top), batches):
+                yield from outcomes
 
-    def _begin(self, source: Source, top: int) -> "Prediction | Failure | _Crop":
+    def _predict_batch(self, sources: Sequence[Source], top: int) -> list[Outcome]:
+        begun = [self._begin(source, top) for source in sources]
+        crops = [each.pixels for each in begun if isinstance(each, _Crop)]
+        rows = iter(self.probabilities(np.stack(crops)) if crops else ())
+
+        def finish(crop: _Crop, row: Floats) -> Prediction:
+            if row.max() < SURE:
+                return self._search(crop.path, crop.photo, top)
+            return self._prediction(crop.path, row, [0, 0, *crop.photo.size], top)
+
+        return [finish(each, next(rows)) if isinstance(each, _Crop) else each for each in begun]
+
+    def _begin(self, source: Source, top: int) -> Outcome | _Crop:
         """Small images wait to share a batch. Large ones are finished, and let go, at once."""
         path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         try:
@@ -149,12 +165,6 @@ class Classifier:
         if first.probability < ANSWER_FROM:
             return Prediction(path, None, NO_SIGN, first.probability, None, guesses)
         return Prediction(path, first.class_id, first.name, first.probability, box, guesses)
-
-
-class _Crop(NamedTuple):
-    path: str | None
-    photo: Photo
-    pixels: Pixels
 
 
 def _reduced(image: Image.Image) -> Image.Image:

@@ -47,7 +47,11 @@ class Job:
     def estimator(self, strategy: Any = None) -> tf.estimator.Estimator:
         """With no strategy, an Estimator for this process alone, whatever TF_CONFIG says."""
         hidden = None if strategy else os.environ.pop("TF_CONFIG", None)
+        # One CPU op fills the cores, so ops run in turn in this thread, with no hand-overs.
+        is_cpu = not strategy and not tf.config.list_physical_devices("GPU")
+        session = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=-1)
         run_config = tf.estimator.RunConfig(
+            session_config=session if is_cpu else None,
             model_dir=str(self.checkpoints),
             tf_random_seed=self.config.seed,
             train_distribute=strategy,
