@@ -116,6 +116,11 @@ def with_margin(box: Box, margin: float = MARGIN) -> Box:
     return left - across, top - down, right + across, bottom + down
 
 
+def sign_in_crop(size: tuple[int, int]) -> Box:
+    """Where the sign is, if the image is framed as GTSRB's are."""
+    return with_margin((0, 0, *size), -MARGIN / (1 + 2 * MARGIN))
+
+
 def model_input(image: Image.Image, size: int, box: Box | None = None) -> Pixels:
     """The image, or a box in it, as a square. Where the box overhangs, the edge is repeated."""
     if box is None:

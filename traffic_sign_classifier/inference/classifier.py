@@ -16,7 +16,7 @@ from ..errors import UserError
 from ..images import Photo, Pixels, Source
 from ..signs import SignClass
 from ..storage import read_record
-from .confidence import ANSWER_FROM, Calibration
+from .confidence import ANSWER_FROM, Calibration, centred
 from .locator import Locator
 from .network import BATCH_SIZE, Floats, Network
 
@@ -25,7 +25,8 @@ DECODED_SIDE = 700  # px on the short side: enough to read the smallest sign tha
 CROP_SIDE = 160  # an image no larger is taken for a ready crop, if the model is SURE of it
 SURE = 0.99
 READERS = 2
-WHOLE_IMAGE_SCORE = 0.5  # its standing beside the locator's finds
+MARGINS = 0.03, images.MARGIN, 0.18  # a real sign reads the same in each frame; a fluke does not
+WHOLE_IMAGE_WEIGHT = 0.85  # so that a find, which has a box to show, wins a close contest
 
 
 @dataclass(frozen=True)
@@ -148,14 +149,19 @@ class Classifier:
         """Read each sign that the locator finds, and the whole image, and keep the best."""
         image = _reduced(photo.image)
         finds = self.locator.find(image)
-        frames = [None, *(images.with_margin(find.box) for find in finds)]
+        boxes = [images.sign_in_crop(image.size), *(find.box for find in finds)]
+        frames = [images.with_margin(box, margin) for box in boxes for margin in MARGINS]
         crops = [images.model_input(image, self.image_size, frame) for frame in frames]
-        rows = self.probabilities(np.stack(crops))
-        best = int(np.argmax(rows.max(axis=1) * [WHOLE_IMAGE_SCORE, *(f.score for f in finds)]))
-        box = np.array(finds[best - 1].box if best else (0, 0, *image.size))
+        logits = self.network(np.stack(crops)).reshape(len(boxes), len(MARGINS), -1).mean(axis=1)
+
+        # The less sure the locator is of a place, the less the evidence from it counts.
+        logits = centred(logits) * np.array([1, *(find.score for find in finds)])[:, None] ** 0.25
+        best = int(np.argmax(logits.max(axis=1) * [WHOLE_IMAGE_WEIGHT, *[1] * len(finds)]))
+        box = np.array(boxes[best] if best else (0, 0, *image.size))
         limits = np.tile(photo.size, 2)
         box = (box * limits / np.tile(image.size, 2)).round().clip(0, limits)
-        return self._prediction(path, rows[best], box.astype(int).tolist(), top)
+        row = self.calibration.probabilities(logits)[best]
+        return self._prediction(path, row, box.astype(int).tolist(), top)
 
     def _prediction(self, path: str | None, row: Floats, box: list[int], top: int) -> Prediction:
         order = np.argsort(-row, kind="stable")[:top]

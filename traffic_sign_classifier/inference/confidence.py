@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .network import Floats
 
 ANSWER_FROM = 0.5  # a class is named when it is likelier than everything else together
-NONE_SHARE = 0.55  # of a typical sign's evidence, at which "none of these" is as likely
+NONE_SHARE = 0.68  # of a typical sign's evidence, at which "none of these" is as likely
 MOST_DOUBTED = 0.01  # share of the validation images that may fall below that
 
 
@@ -20,13 +20,13 @@ class Calibration(NamedTuple):
 
     def probabilities(self, logits: Floats) -> Floats:
         """Each row sums to less than one, by the probability of no known sign."""
-        evidence = np.pad(_centred(logits) - self.none_logit, ((0, 0), (0, 1))) / self.temperature
+        evidence = np.pad(centred(logits) - self.none_logit, ((0, 0), (0, 1))) / self.temperature
         odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
         return odds[:, :-1] / odds.sum(axis=1, keepdims=True)
 
 
 def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
-    evidence = _centred(logits).max(axis=1)
+    evidence = centred(logits).max(axis=1)
     none_logit = min(NONE_SHARE * np.median(evidence), np.quantile(evidence, MOST_DOUBTED))
     # As Platt did, count one error more than was seen: a few flawless images prove no certainty.
     doubt = 1 / (len(labels) + 2)
@@ -40,5 +40,6 @@ def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
     return min(choices, key=loss)
 
 
-def _centred(logits: Floats) -> Floats:
+def centred(logits: Floats) -> Floats:
+    """The evidence for each class. Training leaves none for any, where there is no sign."""
     return logits - logits.mean(axis=1, keepdims=True)

@@ -19,7 +19,7 @@ LEVEL_RATIO = 1.5  # between one scale of the photo and the next
 LARGEST_LEVEL = 400  # px, as the side of a square of that area
 LONGEST_LEVEL = 1600
 GAP = 16  # between the levels, which share one canvas
-MIN_SCORE = 0.3
+MIN_SCORE = 0.1
 MOST_FOUND = 4
 
 
