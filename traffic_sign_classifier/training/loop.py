@@ -137,10 +137,13 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
         if config.batch_size % replicas:
             raise UserError(f"batch_size must be a multiple of {replicas}, the number of devices.")
         share = Share(config.batch_size // replicas, context.input_pipeline_id, pipelines)
-        return job.training_input(share, first_step * replicas // pipelines)
+        return _untuned(job.training_input(share, first_step * replicas // pipelines))
+
+    def validation_input() -> tf.data.Dataset:
+        return _untuned(job.validation_input())
 
     def validate() -> None:
-        validation.export(job.estimator().evaluate(job.validation_input))
+        validation.export(job.estimator().evaluate(validation_input))
 
     with progress("Training") as advance:
         train_hooks = [
@@ -158,9 +161,16 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
                 job.estimator(_strategy(workers)),
                 tf.estimator.TrainSpec(training_input, job.total_steps, train_hooks),
                 tf.estimator.EvalSpec(
-                    job.validation_input, steps=None, exporters=validation, throttle_secs=0
+                    validation_input, steps=None, exporters=validation, throttle_secs=0
                 ),
             )
+
+
+def _untuned(batches: tf.data.Dataset) -> tf.data.Dataset:
+    """The autotuner's thread can miss that its session has closed, and sleep on for a minute."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return batches.with_options(options)
 
 
 def _strategy(workers: int) -> Any:
