@@ -44,6 +44,15 @@ def test_a_sign_is_found_anywhere(shipped, class_id, side, across, down):
     assert overlap(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
 
 
+@pytest.mark.parametrize("angle", [-28, 28])
+@pytest.mark.parametrize("class_id", [2, 13, 14])
+def test_a_tilted_sign_is_read(shipped, class_id, angle):
+    photo = Image.new("RGB", (480, 360), "skyblue")
+    sign = drawn.pictogram(class_id).resize((150, 150)).rotate(angle, expand=True)
+    photo.paste(sign, (200, 60), sign)
+    assert shipped.predict(photo).class_id == class_id
+
+
 def test_the_box_is_in_the_full_photos_pixels(shipped):
     drawn.draw(14, 0, size=300, fill=0.3).resize((3000, 3000)).save("large.jpg")
     small = shipped.predict(drawn.draw(14, 0, size=300, fill=0.3))

@@ -13,11 +13,11 @@ from PIL import Image
 
 from .. import images, runs
 from ..errors import UserError
-from ..images import Photo, Pixels, Source
+from ..images import Box, Photo, Pixels, Source
 from ..signs import SignClass
 from ..storage import read_record
 from .confidence import ANSWER_FROM, Calibration, centred
-from .locator import Locator
+from .locator import Find, Locator
 from .network import BATCH_SIZE, Floats, Network
 
 NO_SIGN = "No known sign"
@@ -27,6 +27,8 @@ SURE = 0.99
 READERS = 2
 MARGINS = 0.03, images.MARGIN, 0.18  # a real sign reads the same in each frame; a fluke does not
 WHOLE_IMAGE_WEIGHT = 0.85  # so that a find, which has a box to show, wins a close contest
+TILT = 17  # degrees
+TILTED_WEIGHT = 0.9  # a second try gives an unknown sign another chance to pass for a known one
 
 
 @dataclass(frozen=True)
@@ -146,22 +148,37 @@ class Classifier:
         return _Crop(path, photo, images.model_input(photo.image, self.image_size))
 
     def _search(self, path: str | None, photo: Photo, top: int) -> Prediction:
-        """Read each sign that the locator finds, and the whole image, and keep the best."""
         image = _reduced(photo.image)
         finds = self.locator.find(image)
+        evidence, box = self._best_reading(image, finds)
+        if finds and evidence.max() < self.calibration.none_logit:
+            tilted = self._tilted_reading(image, finds[0].box)
+            if tilted.max() > evidence.max():
+                evidence, box = tilted, finds[0].box
+
+        limits = np.tile(photo.size, 2)
+        corners = (box * limits / np.tile(image.size, 2)).round().clip(0, limits)
+        row = self.calibration.probabilities(evidence[None])[0]
+        return self._prediction(path, row, corners.astype(int).tolist(), top)
+
+    def _best_reading(self, image: Image.Image, finds: list[Find]) -> tuple[Floats, Box]:
+        """Read each find, and the whole image, and keep the one with the most evidence."""
         boxes = [images.sign_in_crop(image.size), *(find.box for find in finds)]
         frames = [images.with_margin(box, margin) for box in boxes for margin in MARGINS]
         crops = [images.model_input(image, self.image_size, frame) for frame in frames]
         logits = self.network(np.stack(crops)).reshape(len(boxes), len(MARGINS), -1).mean(axis=1)
 
         # The less sure the locator is of a place, the less the evidence from it counts.
-        logits = centred(logits) * np.array([1, *(find.score for find in finds)])[:, None] ** 0.25
-        best = int(np.argmax(logits.max(axis=1) * [WHOLE_IMAGE_WEIGHT, *[1] * len(finds)]))
-        box = np.array(boxes[best] if best else (0, 0, *image.size))
-        limits = np.tile(photo.size, 2)
-        box = (box * limits / np.tile(image.size, 2)).round().clip(0, limits)
-        row = self.calibration.probabilities(logits)[best]
-        return self._prediction(path, row, box.astype(int).tolist(), top)
+        evidence = centred(logits) * np.array([1, *(find.score for find in finds)])[:, None] ** 0.25
+        best = int(np.argmax(evidence.max(axis=1) * [WHOLE_IMAGE_WEIGHT, *[1] * len(finds)]))
+        return evidence[best], boxes[best] if best else (0, 0, *image.size)
+
+    def _tilted_reading(self, image: Image.Image, box: Box) -> Floats:
+        """People photograph signs from below and askew, which GTSRB's camera never did."""
+        around = Image.fromarray(images.model_input(image, 128, images.with_margin(box, 0.5)))
+        views = (around.rotate(angle, Image.Resampling.BILINEAR) for angle in (TILT, -TILT))
+        readings = (self._best_reading(view, self.locator.find(view)[:1])[0] for view in views)
+        return TILTED_WEIGHT * max(readings, key=np.max)
 
     def _prediction(self, path: str | None, row: Floats, box: list[int], top: int) -> Prediction:
         order = np.argsort(-row, kind="stable")[:top]
