@@ -2,7 +2,6 @@ x-service: &service
   image: traffic-sign-classifier
   build: .
   pull_policy: never  # it is built here; a registry's image of this name would be a stranger's
-  init: true
   volumes:
     - ./data:/app/data
     - ./models:/app/models
@@ -15,6 +14,7 @@ services:
   train:
     <<: *service
     command: traffic-signs train
+    stop_signal: SIGINT  # as process 1, Python would ignore SIGTERM until training has begun
     stop_grace_period: 30s
 
   notebook:
@@ -31,6 +31,7 @@ services:
     command: ipython --no-banner -i -m traffic_sign_classifier.cli.shell
     stdin_open: true
     tty: true
+    stop_grace_period: 1s
 
   tensorboard:
     <<: *service
