@@ -36,6 +36,7 @@ services:
   tensorboard:
     <<: *service
     command: tensorboard --logdir models --host 0.0.0.0 --port 6006 --load_fast false
+    environment: {TF_CPP_MIN_LOG_LEVEL: 3, PYTHONWARNINGS: ignore}
     ports: ["127.0.0.1:6006:6006"]
 
   serve:
