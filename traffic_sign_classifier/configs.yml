@@ -76,10 +76,10 @@ presets:
     augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
 
   best:                    # BEST_FIGURES
-    epochs: 44
+    epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
-    model: {blocks: [3, 6, 5]}
+    model: {image_size: 56, blocks: [3, 6, 5]}
     augment: {stretch: 0.1, zoom: 0.15}
     validation: {fraction: 0.02, min_tracks: 30}
 
