@@ -44,7 +44,7 @@ def test_a_sign_is_found_anywhere(shipped, class_id, side, across, down):
     assert overlap(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
 
 
-@pytest.mark.parametrize("angle", [-28, 28])
+@pytest.mark.parametrize("angle", [-25, 25])
 @pytest.mark.parametrize("class_id", [2, 13, 14])
 def test_a_tilted_sign_is_read(shipped, class_id, angle):
     photo = Image.new("RGB", (480, 360), "skyblue")

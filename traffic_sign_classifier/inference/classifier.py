@@ -28,6 +28,7 @@ READERS = 2
 MARGINS = 0.03, images.MARGIN, 0.18  # a real sign reads the same in each frame; a fluke does not
 WHOLE_IMAGE_WEIGHT = 0.85  # so that a find, which has a box to show, wins a close contest
 TILT = 17  # degrees
+TILTED_SIDE = 128
 TILTED_WEIGHT = 0.9  # a second try gives an unknown sign another chance to pass for a known one
 
 
@@ -151,10 +152,10 @@ class Classifier:
         image = _reduced(photo.image)
         finds = self.locator.find(image)
         evidence, box = self._best_reading(image, finds)
-        if finds and evidence.max() < self.calibration.none_logit:
-            tilted = self._tilted_reading(image, finds[0].box)
+        if self.calibration.probabilities(evidence[None]).max() < ANSWER_FROM:
+            tilted, place = self._tilted_reading(image, finds)
             if tilted.max() > evidence.max():
-                evidence, box = tilted, finds[0].box
+                evidence, box = tilted, place
 
         limits = np.tile(photo.size, 2)
         corners = (box * limits / np.tile(image.size, 2)).round().clip(0, limits)
@@ -173,12 +174,14 @@ class Classifier:
         best = int(np.argmax(evidence.max(axis=1) * [WHOLE_IMAGE_WEIGHT, *[1] * len(finds)]))
         return evidence[best], boxes[best] if best else (0, 0, *image.size)
 
-    def _tilted_reading(self, image: Image.Image, box: Box) -> Floats:
+    def _tilted_reading(self, image: Image.Image, finds: list[Find]) -> tuple[Floats, Box]:
         """People photograph signs from below and askew, which GTSRB's camera never did."""
-        around = Image.fromarray(images.model_input(image, 128, images.with_margin(box, 0.5)))
+        box = finds[0].box if finds else (0, 0, *image.size)  # a tilted triangle may go unfound
+        frame = images.with_margin(box, 0.5) if finds else box
+        around = Image.fromarray(images.model_input(image, TILTED_SIDE, frame))
         views = (around.rotate(angle, Image.Resampling.BILINEAR) for angle in (TILT, -TILT))
         readings = (self._best_reading(view, self.locator.find(view)[:1])[0] for view in views)
-        return TILTED_WEIGHT * max(readings, key=np.max)
+        return TILTED_WEIGHT * max(readings, key=np.max), box
 
     def _prediction(self, path: str | None, row: Floats, box: list[int], top: int) -> Prediction:
         order = np.argsort(-row, kind="stable")[:top]
