@@ -22,7 +22,8 @@ def measure(data: Path, folder: Path, copies: int) -> float:
             link = folder / "data" / source.name / f"copy {copy}"
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(source.resolve())
-    flags = ["--data-dir", folder / "data", "--model-dir", folder / "run", "--epochs", "1"]
+    epochs = str(3 / copies)  # as many steps either way, so that fixed costs weigh the same
+    flags = ["--data-dir", folder / "data", "--model-dir", folder / "run", "--epochs", epochs]
     own = resident = 0.0
     with subprocess.Popen([*COMMAND, "train", *flags], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

@@ -149,6 +149,15 @@ def test_no_track_is_on_both_sides_and_every_class_keeps_one(frames, fraction):
     assert set(valid.labels) == {c for c in labels if len(set(tracks[labels == c])) > 1}
 
 
+@pytest.mark.parametrize(("count", "kept"), [(0, 0), (5000, 5000), (5001, 2501), (40_000, 5000)])
+def test_only_a_large_validation_set_is_thinned(count, kept):
+    rows = np.arange(count)
+    labels = rows * 43 // max(count, 1)
+    thinned = Split(None, rows, labels, rows, rows, rows, "").thinned()
+    assert len(thinned) == kept
+    assert set(thinned.labels) == set(labels)
+
+
 def test_frames_are_grouped_where_names_show_them():
     for name in (
         "pole1_frame1",

@@ -17,7 +17,6 @@ from .runs import Run
 from .storage import write_record, write_whole
 from .terminal import clock, say
 
-CALIBRATION_IMAGES = 5000
 SECONDS_TO_WAIT_FOR_CHIEF = 600
 
 
@@ -170,8 +169,7 @@ def _assist(
 
 
 def _calibrate(run: Run, dataset: Dataset) -> None:
-    split = dataset.splits.get("valid", dataset.train)
-    split = split.subset(slice(None, None, 1 + len(split) // CALIBRATION_IMAGES))
+    split = dataset.splits.get("valid", dataset.train).thinned()
     images = split.images()
     calibration = calibrate(Network(run.folder / "model.onnx")(images), split.labels)
     record = {"image_size": images.shape[1], **calibration._asdict(), "classes": dataset.classes}

@@ -1,6 +1,7 @@
 """The one type that every layout becomes."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +49,10 @@ class Split:
         columns = self.rows, self.labels, self.tracks, self.sizes, self.names
         rows, labels, tracks, sizes, names = (column[which] for column in columns)
         return Split(self.store, rows, labels, tracks, sizes, names, self.digest)
+
+    def thinned(self) -> "Split":
+        """At most 5,000 images, evenly spaced: plenty for a curve or a calibration."""
+        return self.subset(slice(None, None, max(1, math.ceil(len(self) / 5000))))
 
 
 @dataclass(frozen=True)

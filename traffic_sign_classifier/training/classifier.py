@@ -17,7 +17,8 @@ def classifier_job(
     config: Config, dataset: Dataset, folder: Path, parent: Run | None = None
 ) -> Job:
     total_steps = config.total_steps(len(dataset.train))
-    valid = dataset.splits.get("valid", dataset.train.subset(slice(0)))
+    # Every checkpoint is validated, which must not take longer as the data grow.
+    valid = dataset.splits.get("valid", dataset.train.subset(slice(0))).thinned()
     return Job(
         config,
         folder,
