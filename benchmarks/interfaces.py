@@ -1,6 +1,6 @@
-"""Times the shipped model through the command, Python and HTTP, on small and large inputs.
+"""Times a model through the command, Python and HTTP, on small and large inputs.
 
-python benchmarks/interfaces.py KAGGLE_DIR    GTSRB in Kaggle's layout. Memory needs Linux.
+python benchmarks/interfaces.py KAGGLE_DIR [RUN]    GTSRB in Kaggle's layout. Memory needs Linux.
 """
 
 import http.client
@@ -61,23 +61,24 @@ def load(inputs: list[Path], server: int) -> None:
     print(f"{CLIENTS} clients: {len(statuses):,} requests, {failed} failed; memory, MB: {memory}")
 
 
-def main(data: Path, scratch: Path) -> None:
+def main(scratch: Path, data: Path, model_dir: Path | None = None) -> None:
     files = sorted(data.glob("Test/*.png"))
     inputs = {
         "crop": files[0],
         "1 MP": photo(scratch / "1.jpg", 1155, 866),
         "12 MP": photo(scratch / "12.jpg", 4000, 3000),
     }
-    classifier = Classifier.load()
+    classifier = Classifier.load(model_dir)
+    model = "--model-dir", classifier.folder
     print(f"--help: {command_seconds(*COMMAND, '--help', repeats=5):.2f} s")
     with subprocess.Popen(
-        [*COMMAND, "serve", "--port", str(PORT)], stderr=subprocess.PIPE
+        [*COMMAND, "serve", *model, "--port", str(PORT)], stderr=subprocess.PIPE
     ) as server:
         try:
             if not any(b"Open " in line for line in server.stderr):
                 sys.exit(f"Cannot serve on port {PORT}.")
             for name, path in inputs.items():
-                whole = command_seconds(*COMMAND, "predict", path, repeats=3)
+                whole = command_seconds(*COMMAND, "predict", *model, path, repeats=3)
                 print(
                     f"{name}: command {whole:.2f} s, "
                     f"Python {1000 * seconds(partial(classifier.predict, path), 21):.1f} ms, "
@@ -93,16 +94,17 @@ def main(data: Path, scratch: Path) -> None:
             np.stack([images.model_input(images.read(f).image, size) for f in files])
         )
 
-    folder, floor = command_seconds(*COMMAND, "predict", data / "Test"), seconds(decode_and_run)
+    folder = command_seconds(*COMMAND, "predict", *model, data / "Test")
+    floor = seconds(decode_and_run)
     print(
         f"predict, {len(files):,} files: {folder:.1f} s, {folder / floor:.2f}× decoding and network"
     )
     os.environ["TRAFFIC_SIGNS_CACHE"] = str(scratch / "cache")
     for cache in "cold", "warm":
-        flags = "--model-dir", classifier.folder, "--data-dir", data
+        flags = *model, "--data-dir", data
         print(f"evaluate, {cache} cache: {command_seconds(*COMMAND, 'evaluate', *flags):.1f} s")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(scratch))
+        main(Path(scratch), *map(Path, sys.argv[1:]))
