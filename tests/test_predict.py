@@ -53,6 +53,15 @@ def test_a_tilted_sign_is_read(shipped, class_id, angle):
     assert shipped.predict(photo).class_id == class_id
 
 
+@pytest.mark.parametrize(("fill", "is_whole"), [(0.8, True), (0.4, False)])
+def test_with_a_little_doubt_only_a_loose_thumbnail_is_searched(monkeypatch, fill, is_whole):
+    classifier = Classifier.load()
+    monkeypatch.setattr(classifier, "probabilities", lambda crops: 0.97 * np.eye(43)[[14]])
+    prediction = classifier.predict(drawn.draw(14, 0, size=100, fill=fill))
+    assert prediction.class_id == 14
+    assert (prediction.box == [0, 0, 100, 100]) == is_whole
+
+
 def test_the_box_is_in_the_full_photos_pixels(shipped):
     drawn.draw(14, 0, size=300, fill=0.3).resize((3000, 3000)).save("large.jpg")
     small = shipped.predict(drawn.draw(14, 0, size=300, fill=0.3))

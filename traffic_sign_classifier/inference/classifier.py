@@ -17,13 +17,13 @@ from ..images import Box, Photo, Pixels, Source
 from ..signs import SignClass
 from ..storage import read_record
 from .confidence import ANSWER_FROM, Calibration, centred
-from .locator import Find, Locator
+from .locator import Find, Locator, overlap
 from .network import BATCH_SIZE, Floats, Network
 
 NO_SIGN = "No known sign"
 DECODED_SIDE = 700  # px on the short side: enough to read the smallest sign that can be found
-CROP_SIDE = 160  # an image no larger is taken for a ready crop, if the model is SURE of it
-SURE = 0.99
+CROP_SIDE = 160  # an image no larger may be a ready crop
+SURE, NEARLY_SURE = 0.99, 0.95
 READERS = 2
 MARGINS = 0.03, images.MARGIN, 0.18  # a real sign reads the same in each frame; a fluke does not
 WHOLE_IMAGE_WEIGHT = 0.85  # so that a find, which has a box to show, wins a close contest
@@ -131,7 +131,7 @@ class Classifier:
         rows = iter(self.probabilities(np.stack(crops)) if crops else ())
 
         def finish(crop: _Crop, row: Floats) -> Prediction:
-            if row.max() < SURE:
+            if not self._is_ready_crop(crop.photo.image, row.max()):
                 return self._search(crop.path, crop.photo, top)
             return self._prediction(crop.path, row, [0, 0, *crop.photo.size], top)
 
@@ -147,6 +147,13 @@ class Classifier:
         if max(photo.size) > CROP_SIDE:
             return self._search(path, photo, top)
         return _Crop(path, photo, images.model_input(photo.image, self.image_size))
+
+    def _is_ready_crop(self, image: Image.Image, confidence: float) -> bool:
+        """Where there is a little doubt, asking the locator costs far less than a search."""
+        if not NEARLY_SURE <= confidence < SURE:
+            return confidence >= SURE
+        finds, expected = self.locator.find(image), images.sign_in_crop(image.size)
+        return bool(finds and overlap(np.array(finds[0].box), np.array(expected)) > 0.6)
 
     def _search(self, path: str | None, photo: Photo, top: int) -> Prediction:
         image = _reduced(photo.image)
