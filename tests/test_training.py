@@ -1,7 +1,9 @@
+import inspect
 import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -124,6 +126,16 @@ def test_a_nan_is_never_saved(drawings, optimizer):
     with pytest.raises(UserError, match="NaN"):
         fit(job)
     assert all(np.isfinite(value).all() for value in weights("run").values())
+
+
+def test_slow_saves_do_not_crowd_out_the_steps(drawings, monkeypatch):
+    steps, saves = [], []
+    clock = SimpleNamespace(time=lambda: 10 * len(steps) + 1000 * len(saves))
+    monkeypatch.setattr(inspect.getmodule(tf.estimator.SecondOrStepTimer), "time", clock)
+    monkeypatch.setattr(hooks.Progress, "after_run", lambda *_: steps.append(None))
+    monkeypatch.setattr(hooks.FiniteWeights, "before_save", lambda _, __, step: saves.append(step))
+    fit(job_for(drawings, epochs=2, checkpoint_seconds=55))
+    assert saves == [0, 6, 12, 18]
 
 
 def test_a_full_disk_is_named_and_the_checkpoint_kept(drawings, monkeypatch):

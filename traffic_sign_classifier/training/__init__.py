@@ -3,6 +3,7 @@
 import logging
 import os
 import platform
+import warnings
 
 __all__ = ["tf"]
 
@@ -15,3 +16,4 @@ import tensorflow as tf
 if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
     tf.get_logger().setLevel(logging.CRITICAL)
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "To make it possible to preserve tf.data options")

@@ -58,6 +58,15 @@ class Progress(tf.estimator.SessionRunHook):
             self.losses = []
 
 
+class Saver(tf.estimator.CheckpointSaverHook):
+    """Counts its interval from the end of a save, so slow validation cannot starve training."""
+
+    def _save(self, session: tf.compat.v1.Session, step: int) -> bool:
+        should_stop = super()._save(session, step)
+        self._timer.update_last_triggered_step(step)
+        return should_stop
+
+
 class FiniteWeights(tf.estimator.CheckpointSaverListener):
     """A step with a finite loss can still leave weights that are not."""
 

@@ -189,7 +189,7 @@ def _writers(job: Job, listeners: list[Any]) -> list[tf.estimator.SessionRunHook
     folder = str(job.checkpoints)
     return [
         hooks.Summaries(job.config.summary_steps, folder),
-        tf.estimator.CheckpointSaverHook(
+        hooks.Saver(
             folder,
             save_secs=job.config.checkpoint_seconds,
             listeners=[hooks.FiniteWeights(), *listeners],
