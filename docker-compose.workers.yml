@@ -1,16 +1,18 @@
-# One run on two workers, which share data/ and models/.
+# One run on two workers, which share data/ and models/. They share a loopback too, since not every
+# engine resolves service names. On separate machines, put their host names in TF_CONFIG.
 #   docker-compose -f docker-compose.workers.yml up
 services:
   worker-0:
     extends: {file: docker-compose.yml, service: train}
     environment:
       TF_CONFIG: >-
-        {"cluster": {"worker": ["worker-0:2222", "worker-1:2222"]},
+        {"cluster": {"worker": ["127.0.0.1:2222", "127.0.0.1:2223"]},
          "task": {"type": "worker", "index": 0}}
 
   worker-1:
     extends: {file: docker-compose.yml, service: train}
+    network_mode: service:worker-0
     environment:
       TF_CONFIG: >-
-        {"cluster": {"worker": ["worker-0:2222", "worker-1:2222"]},
+        {"cluster": {"worker": ["127.0.0.1:2222", "127.0.0.1:2223"]},
          "task": {"type": "worker", "index": 1}}
