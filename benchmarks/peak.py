@@ -7,9 +7,7 @@ from functools import partial
 
 from common import seconds
 
-from traffic_sign_classifier.training import processor  # which sets TensorFlow up
-
-import tensorflow as tf  # isort: skip
+from traffic_sign_classifier.training import processor, tf
 
 SIDES = 1024, 2048, 4096
 
