@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from data_folder import labelled, notes, put
+from PIL import Image
+
+from traffic_sign_classifier import UserError, images, load_dataset
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "filename,label\nimg/a.png,stop\nimg/b.png,yield\n",
+        "\ufeffFile Name;LABEL\r\nimg\\a.png; stop\r\n;\r\n\r\nIMG\\B.PNG;yield\r\n",
+        "My signs\n\nlabel\tpath\nstop\ta.png\nyield\tb.png\nStop\ta.png\nlabel\tpath\n",
+        'image,class\n"C:\\Users\\me\\img\\a.png",stop\n./img/b.png,yield',
+        "a.png,stop\nb.png,yield\n",
+        "name,label\na.png,stop\nb.png,yield\n",
+        "file,class_id,class_name\na.png,7,stop\nb.png,9,yield\n",
+        "photo;category\na.png;stop\nb.png;yield\n",
+        "image_id,label\na,stop\nb,yield\n",
+    ],
+)
+def test_tables_as_people_save_them(table):
+    put("img/a.png")
+    put("img/b.png")
+    put("labels.csv", table)
+    assert labelled() == {"img/a.png": "stop", "img/b.png": "yield"}
+    assert load_dataset(fraction=0).notes == []
+
+
+def test_labels_without_files_and_files_without_labels_are_named():
+    for path in "x/a.png", "x/b.png", "y/c.png":
+        put(path)
+    put("labels.csv", "file,label\nx/a.png,1\nx/b.png,\nz/c.png,2\n")
+    assert labelled() == {"x/a.png": "Class 1"}
+    assert "Labels with no file, left out (1): z/c.png" in notes()
+    assert "Files with no label, left out (2): x/b.png, y/c.png" in notes()
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("file,label\nx/a.png,1\nx/a.png,2", "labelled both '1' and '2'"),
+        ("file,label\nx/a.png,Speed limit, 30", "astray in the row 'x/a.png"),
+        ('file,label\nx/a.png,"stop\ny/a.png,yield', "astray"),
+        ("file,label\na.png,1", "could be x/a.png, y/a.png"),
+        ("file,label,split\nx/a.png,1,holdout", "split 'holdout'"),
+        ("file,label\nx/a.png,Straße".encode("cp1252"), "not UTF-8"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(table, message):
+    put("x/a.png")
+    put("y/a.png")
+    put("labels.csv", table)
+    with pytest.raises(UserError, match=message):
+        load_dataset()
+
+
+def test_a_column_that_may_not_be_labels_is_not_guessed_at(cli):
+    put("img/a.png")
+    put("labels.csv", "filename,width\nimg/a.png,48")
+    assert "no 'filename' and 'label' columns (1): labels.csv" in cli("train").stderr
+
+
+def test_a_box_is_cut_out_only_if_it_fits():
+    scene = Image.new("RGB", (200, 100), "blue")
+    scene.paste("red", (10, 10, 50, 50))
+    for name in "abc":
+        put(f"{name}.png", scene)
+    rows = "a.png,1,200,100,20,20,40,40\nb.png,1,100,200,20,20,40,40\nc.png,1,,,20,90,40,110"
+    put("labels.csv", "file,label,width,height,xmin,ymin,xmax,ymax\n" + rows)
+    fits, swapped, outside = load_dataset(fraction=0).train.images()
+    assert (fits == (255, 0, 0)).all()
+    assert np.array_equal([swapped, outside], [images.model_input(scene, 48)] * 2)
+    assert "do not fit their image, so the whole image is used (2): b.png, c.png" in notes()
