@@ -58,10 +58,10 @@ def main(data_dir: str, out: Path, peer_runner: str, recipes: tuple[str, ...]) -
 
 
 def compare_inference(ours: Classifier, peer: Network) -> None:
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for count in 1, BATCH_SIZE:
-        crops = chance.integers(256, size=(count, ours.image_size, ours.image_size, 3), dtype="u1")
-        planes = chance.normal(size=(count, 3, 64, 64)).astype(np.float32)
+        crops = rng.integers(256, size=(count, ours.image_size, ours.image_size, 3), dtype="u1")
+        planes = rng.normal(size=(count, 3, 64, 64)).astype(np.float32)
         our_rate = count / seconds(partial(ours.network, crops), 2000 // count)
         peer_rate = count / seconds(partial(peer, planes), 2000 // count)
         click.echo(

@@ -17,8 +17,9 @@ import numpy as np
 from common import COMMAND, command_seconds, memory_mb, seconds
 from PIL import Image
 
-from traffic_sign_classifier import Classifier, images
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier import Classifier
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.media import images
 
 PORT, CLIENTS, LOAD_SECONDS = 8765, 16, 60
 

@@ -29,7 +29,7 @@ await() {
 [ -n "${SKIP_BUILD:-}" ] || compose build train
 compose run --rm -T train python -c '
 from pathlib import Path
-from traffic_sign_classifier.datasets.drawn import write_dataset
+from traffic_sign_classifier.datasets.synthetic.drawn import write_dataset
 write_dataset(Path("data"))'
 
 # An edit to configs.yml takes effect with no rebuild; `stop` saves, and `up` resumes.

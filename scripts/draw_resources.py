@@ -9,10 +9,10 @@ from pathlib import Path
 from PIL import Image
 
 from traffic_sign_classifier import Classifier, runs
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.evaluation.crops import data_for, score
 from traffic_sign_classifier.reporting import figures
 from traffic_sign_classifier.reporting.diagram import network
-from traffic_sign_classifier.reporting.metrics import data_for, score
 
 ROOT = Path(__file__).parents[1]
 

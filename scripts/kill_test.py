@@ -71,17 +71,17 @@ def kill_once(folder: Path, flags: tuple[str, ...], phase: str, seconds: float) 
 @click.option("--seed", default=0)
 @click.argument("flags", nargs=-1)
 def main(kills: int, seed: int, flags: tuple[str, ...]) -> None:
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     with tempfile.TemporaryDirectory() as scratch:
         calm, killed = Path(scratch, "calm"), Path(scratch, "killed")
         expected = finish(calm, flags)
         training = json.loads((calm / "run/result.json").read_text())["training_seconds"]
 
         few = 1 + kills // 10
-        middle = chance.choices(["training", "a checkpoint"], k=kills - 2 * few)
+        middle = rng.choices(["training", "a checkpoint"], k=kills - 2 * few)
         longest = {"caching": 0.02, "training": 1.5 * training / kills, "a checkpoint": 0.02}
         for phase in ["caching"] * few + middle + ["export"] * few:
-            kill_once(killed, flags, phase, chance.uniform(0, longest.get(phase, 1)))
+            kill_once(killed, flags, phase, rng.uniform(0, longest.get(phase, 1)))
         actual = finish(killed, flags)
 
         calibrations = {(folder / "run/model.json").read_text() for folder in (calm, killed)}

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from traffic_sign_classifier import load_config, train
 from traffic_sign_classifier.cli import main
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
 
 # Tests import TensorFlow too, so this must come first: it sets what TensorFlow reads as it loads.
 import traffic_sign_classifier.training  # noqa: F401  # isort: skip

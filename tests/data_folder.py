@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 from traffic_sign_classifier import load_dataset
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
 
 CLASSES = (2, 14, 38)
 FRAMES = [(c, track, frame) for c in CLASSES for track in range(3) for frame in range(2)]

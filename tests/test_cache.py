@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from data_folder import labelled, official, put
 
-from traffic_sign_classifier import images, load_dataset
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier import load_dataset
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.media import images
 
 
 def test_the_cache_spares_decoding_and_notices_change(monkeypatch):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from traffic_sign_classifier import images
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.media import images
 
 CLEAN = drawn.draw(38, 0, size=96).crop((0, 8, 96, 88))
 GREY = CLEAN.convert("L")

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from traffic_sign_classifier import load_config, load_dataset, signs
 from traffic_sign_classifier.config import Augment
-from traffic_sign_classifier.datasets import Dataset, drawn
+from traffic_sign_classifier.datasets import Dataset
 from traffic_sign_classifier.datasets.symmetries import flip_table
-from traffic_sign_classifier.training.augmentation import augment
-from traffic_sign_classifier.training.input_fn import (
-    Share,
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.training.classifier.augmentation import augment
+from traffic_sign_classifier.training.classifier.input_fn import (
+    Shard,
     batch_order,
     evaluation_batches,
     training_batches,
@@ -68,7 +69,7 @@ def test_non_signs_lose_their_label_and_untouched_signs_keep_it(drawings):
     dataset = load_dataset(drawings, image_size=28)
     config = load_config(augment=OFF | {"non_signs": 0.25}, model={"trim": 0})
     one = dataset.train.subset([0])
-    batches = training_batches(one, flip_table(dataset, config), config, Share(24))
+    batches = training_batches(one, flip_table(dataset, config), config, Shard(24))
     pictures, targets = next(batches.as_numpy_iterator())
     change = np.abs(pictures - one.images()).mean(axis=(1, 2, 3))
     assert np.allclose(targets[:6], 1 / 13)
@@ -83,7 +84,7 @@ def test_a_resumed_pipeline_goes_on_where_it_was(drawings):
     def batches(first, count, seed=0):
         config = load_config(seed=seed)
         pipeline = training_batches(
-            dataset.train, flip_table(dataset, config), config, Share(64), first
+            dataset.train, flip_table(dataset, config), config, Shard(64), first
         )
         return [pictures.tobytes() for pictures, _ in pipeline.take(count).as_numpy_iterator()]
 
@@ -97,7 +98,7 @@ def test_a_resumed_pipeline_goes_on_where_it_was(drawings):
 def test_workers_share_out_each_epoch(count, batch_size, workers, seed):
     seen = []
     for worker in range(workers):
-        order = batch_order(np.arange(count) % 3, 0, seed, Share(batch_size, worker, workers))
+        order = batch_order(np.arange(count) % 3, 0, seed, Shard(batch_size, worker, workers))
         stream = np.concatenate([order(batch) for batch in range(count)])
         seen += stream[: len(range(worker, count, workers))].tolist()
     assert sorted(seen) == list(range(count))
@@ -105,7 +106,7 @@ def test_workers_share_out_each_epoch(count, batch_size, workers, seed):
 
 def test_rare_classes_are_drawn_more_often():
     labels = np.repeat([0, 1], [900, 100])
-    assert labels[batch_order(labels, 0.5, 0, Share(1000))(0)].sum() == pytest.approx(250, abs=1)
+    assert labels[batch_order(labels, 0.5, 0, Shard(1000))(0)].sum() == pytest.approx(250, abs=1)
 
 
 def test_evaluation_sees_every_image_once(drawings):

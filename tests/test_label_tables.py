@@ -3,7 +3,8 @@ import pytest
 from data_folder import labelled, notes, put
 from PIL import Image
 
-from traffic_sign_classifier import UserError, images, load_dataset
+from traffic_sign_classifier import UserError, load_dataset
+from traffic_sign_classifier.media import images
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import pytest
 from data_folder import CLASSES, FRAMES, official, put
 
 from traffic_sign_classifier import UserError, load_config, load_dataset, signs
-from traffic_sign_classifier.datasets import drawn
-from traffic_sign_classifier.datasets.catalogue import Catalogue, Sample
+from traffic_sign_classifier.datasets.listing import Listing, Sample
 from traffic_sign_classifier.datasets.symmetries import flip_table
+from traffic_sign_classifier.datasets.synthetic import drawn
 
 
 def zipped(keep=False):
@@ -79,7 +79,7 @@ def test_only_gtsrb_gets_german_names_and_flips():
 def test_gtsrb_is_known_by_its_class_sizes():
     def is_gtsrb(counts):
         labels = np.repeat(range(43), counts)
-        return Catalogue("", [Sample("", "train", str(c), "", None) for c in labels], {}).is_gtsrb()
+        return Listing("", [Sample("", "train", str(c), "", None) for c in labels], {}).is_gtsrb()
 
     assert is_gtsrb(signs.TRAINING_TRACKS)
     assert not is_gtsrb(signs.TRAINING_TRACKS[::-1])

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from traffic_sign_classifier import Classifier, UserError, runs
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.inference.confidence import calibrate
-from traffic_sign_classifier.inference.locator import overlap
+from traffic_sign_classifier.inference.locator import iou
 
 ROOT = Path(__file__).parents[1]
 
@@ -41,7 +41,7 @@ def test_a_sign_is_found_anywhere(shipped, class_id, side, across, down):
     photo.paste(sign, (left, top), sign)
     prediction = shipped.predict(photo)
     assert prediction.class_id == class_id
-    assert overlap(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
+    assert iou(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
 
 
 @pytest.mark.parametrize("angle", [-25, 25])
@@ -65,7 +65,7 @@ def test_with_a_little_doubt_only_a_loose_thumbnail_is_searched(monkeypatch, fil
 def test_the_box_is_in_the_full_photos_pixels(shipped):
     drawn.draw(14, 0, size=300, fill=0.3).resize((3000, 3000)).save("large.jpg")
     small = shipped.predict(drawn.draw(14, 0, size=300, fill=0.3))
-    assert overlap(np.array(shipped.predict("large.jpg").box), 10 * np.array(small.box)) > 0.85
+    assert iou(np.array(shipped.predict("large.jpg").box), 10 * np.array(small.box)) > 0.85
 
 
 @pytest.mark.parametrize("size", [(1, 1), (40, 40), (640, 480), (9000, 2), (3, 700)])
@@ -88,9 +88,9 @@ def test_paths_images_arrays_and_lists_agree(shipped):
 
 
 def test_calibration_matches_confidence_to_accuracy():
-    chance = np.random.default_rng(0)
-    labels = chance.integers(10, size=4000)
-    logits = 5 * (chance.normal(size=(4000, 10)) + 2.5 * np.eye(10)[labels])
+    rng = np.random.default_rng(0)
+    labels = rng.integers(10, size=4000)
+    logits = 5 * (rng.normal(size=(4000, 10)) + 2.5 * np.eye(10)[labels])
     probabilities = calibrate(logits, labels).probabilities(logits)
     accuracy = np.mean(logits.argmax(axis=1) == labels)
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from traffic_sign_classifier.reporting.metrics import Scores
+from traffic_sign_classifier.evaluation.crops import Scores
 from traffic_sign_classifier.signs import SignClass
 
 

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 
 from traffic_sign_classifier import Classifier, UserError, runs
-from traffic_sign_classifier.history import History
+from traffic_sign_classifier.runs.history import History
 
 
 @pytest.fixture

@@ -12,12 +12,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from traffic_sign_classifier import Classifier, UserError, load_config, load_dataset, runs, train
 from traffic_sign_classifier.config import PACKAGED_CONFIGS
+from traffic_sign_classifier.evaluation.crops import data_for, score
 from traffic_sign_classifier.inference.locator import Locator
-from traffic_sign_classifier.reporting.metrics import data_for, score
 from traffic_sign_classifier.training import hooks
 from traffic_sign_classifier.training.classifier import classifier_job
+from traffic_sign_classifier.training.classifier.input_fn import evaluation_batches
 from traffic_sign_classifier.training.densenet import DenseNet
-from traffic_sign_classifier.training.input_fn import evaluation_batches
 from traffic_sign_classifier.training.loop import fit
 from traffic_sign_classifier.training.optimizers import orthogonalise
 from traffic_sign_classifier.training.processor import has_bfloat16

@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
 from traffic_sign_classifier import Classifier
-from traffic_sign_classifier.datasets import drawn
+from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.web import app
 
 

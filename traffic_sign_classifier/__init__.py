@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .datasets import load_dataset
     from .errors import UserError
     from .inference.classifier import Classifier
-    from .workflow import train
+    from .workflows.train import train
 
 __all__ = ["Classifier", "UserError", "load_config", "load_dataset", "train"]
 
@@ -18,7 +18,7 @@ _MODULES = {
     "UserError": ".errors",
     "load_config": ".config",
     "load_dataset": ".datasets",
-    "train": ".workflow",
+    "train": ".workflows.train",
 }
 
 

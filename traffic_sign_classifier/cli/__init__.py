@@ -67,8 +67,8 @@ def main() -> None:
 @click.option("--model-dir", type=FOLDER, default="models/demo", show_default=True)
 def demo(model_dir: Path) -> None:
     """Train, evaluate and predict on drawn signs, with no data."""
-    from .. import workflow
     from ..inference.classifier import Classifier
+    from ..workflows import train as workflow
     from . import output
 
     run = workflow.demo(model_dir)
@@ -117,7 +117,8 @@ def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> Non
     given = {key: value for key, value in flags.items() if value is not None}
     settings = load_config(config, **dict(map(parse_assignment, assignments)) | given)
 
-    from .. import cluster, workflow
+    from .. import cluster
+    from ..workflows import train as workflow
     from . import output
 
     run = workflow.train(settings)
@@ -135,8 +136,8 @@ def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> Non
 def evaluate(model_dir: Path | None, data_dir: Path | None, split: str | None, style: str) -> None:
     """Score a model on labelled images."""
     from .. import runs
+    from ..evaluation.crops import score, split_to_score
     from ..inference.classifier import Classifier
-    from ..reporting.metrics import score, split_to_score
     from . import output
 
     run = runs.find(model_dir)
@@ -160,8 +161,8 @@ def predict(
     paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None
 ) -> None:
     """Read the sign in each image, or in a folder of them."""
-    from ..folders import expand
     from ..inference.classifier import Classifier, Failure
+    from ..media.folders import expand
     from . import output
 
     files, passed_over = expand(paths)
@@ -194,8 +195,8 @@ def predict(
 def report(model_dir: Path | None, data_dir: Path | None) -> None:
     """Write a run's report.html again."""
     from .. import runs
+    from ..evaluation.crops import data_for, score_held_out
     from ..inference.classifier import Classifier
-    from ..reporting.metrics import data_for, score_held_out
     from ..reporting.report import write_report
 
     run = runs.find(model_dir)
@@ -222,8 +223,8 @@ def serve(model_dir: Path | None, host: str, port: int) -> None:
 @set_option
 def train_locator(assignments: tuple[str, ...], **folders: Path) -> None:
     """Train the network that finds signs. One is shipped."""
-    from .. import workflow
     from ..config import load_config, parse_assignment
+    from ..workflows import train as workflow
 
     config = load_config(
         **{"preset": "locator"} | dict(map(parse_assignment, assignments)) | folders

@@ -19,7 +19,7 @@ from ..terminal import printable
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
-    from ..reporting.metrics import Scores
+    from ..evaluation.crops import Scores
 
 
 def table(headings: str, rows: Iterable[Sequence[Any]]) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..folders import files_under, is_image_name
+from ..media.folders import files_under, is_image_name
 from ..signs import SignClass
 from ..storage import read_record, write_record
-from . import cache, files, image_files, udacity
-from .catalogue import Catalogue, Note
+from . import cache, files
 from .dataset import Dataset, Split
+from .formats import image_files, udacity
+from .listing import Listing, Note
 from .split import hold_out
 
 __all__ = ["DEFAULT_DATA_DIR", "SPLITS", "Dataset", "Split", "holds_data", "load_dataset"]
@@ -50,11 +51,9 @@ def load_dataset(
     names = files_under(folder)
     with ExitStack() as stack:
         home = stack.enter_context(cache.folder_for(folder, files.fingerprint(folder, names)))
-        catalogue = lru_cache(
-            lambda: _read(folder, stack.enter_context(files.opened(folder, names)))
-        )
+        listing = lru_cache(lambda: _read(folder, stack.enter_context(files.opened(folder, names))))
         if not (home / "summary.json").exists():
-            write_record(home / "summary.json", catalogue().summary())
+            write_record(home / "summary.json", listing().summary())
         summary = read_record(home / "summary.json")
 
         holds_out = "valid" not in summary["splits"]
@@ -64,7 +63,7 @@ def load_dataset(
         for name in sources.intersection(summary["splits"]):
             stem = home / f"{name}-{image_size}"
             if not stem.with_suffix(".json").exists():
-                samples = [sample for sample in catalogue().samples if sample.split == name]
+                samples = [sample for sample in listing().samples if sample.split == name]
                 cache.save(stem, image_size, samples, summary["labels"])
             found[name], troubles = cache.load(stem, image_size)
             notes += troubles
@@ -84,16 +83,16 @@ def load_dataset(
     return Dataset(folder, summary["layout"], classes, summary["is_gtsrb"], found, notes)
 
 
-def _read(folder: Path, openers: dict[str, files.Opener]) -> Catalogue:
+def _read(folder: Path, openers: dict[str, files.Opener]) -> Listing:
     reader = udacity if any(map(udacity.split_of, openers)) else image_files
     try:
-        catalogue: Catalogue = reader.read(openers)
+        listing: Listing = reader.read(openers)
     except UserError as error:
         raise UserError(f"In {folder}: {error}") from error
-    if not catalogue.samples:
+    if not listing.samples:
         raise UserError(
             f"{folder} holds no labelled images. It needs GTSRB (`traffic-signs download`), a "
             "folder of images for each class, or a CSV with the columns 'filename' and 'label'."
-            + "".join(f"\n{note}" for note in catalogue.notes if note.names)
+            + "".join(f"\n{note}" for note in listing.notes if note.names)
         )
-    return catalogue
+    return listing

@@ -12,11 +12,11 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from .. import images
+from ..media import images
 from ..storage import read_record, write_record
 from ..terminal import progress
-from .catalogue import Note, Sample
 from .dataset import Split
+from .listing import Note, Sample
 
 VERSION = 2  # raise it when reading or decoding changes
 SCENE_SHARE = 0.2  # a box that covers less of its image is cut out; GTSRB's all cover more

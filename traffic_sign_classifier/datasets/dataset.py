@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
-from ..images import Pixels
+from ..media.images import Pixels
 from ..signs import SignClass
-from .catalogue import Note
+from .listing import Note
 
 Integers = NDArray[np.int64]
 

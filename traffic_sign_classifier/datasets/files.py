@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import UserError
-from ..folders import is_clutter
+from ..media.folders import is_system_file
 
 MAX_MEMBER_BYTES = 2**30
 
@@ -47,7 +47,7 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
                 path: member
                 for member in archive.infolist()
                 if not (path := member.filename.replace("\\", "/")).endswith("/")
-                and not any(map(is_clutter, path.split("/")))
+                and not any(map(is_system_file, path.split("/")))
             }
             home = _where_unpacked(members, folder, names) if members else None
             home = f"{name[: -len('.zip')]}/" if home is None else home

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, Self, overload
 import numpy as np
 from PIL import Image
 
-from .. import images, runs
+from .. import runs
 from ..errors import UserError
-from ..images import Box, Photo, Pixels, Source
+from ..media import images
+from ..media.images import Box, Photo, Pixels, Source
 from ..signs import SignClass
 from ..storage import read_record
 from .confidence import ANSWER_FROM, Calibration, centred
-from .locator import Find, Locator, overlap
+from .locator import Candidate, Locator, iou
 from .network import BATCH_SIZE, Floats, Network
 
 NO_SIGN = "No known sign"
@@ -153,7 +154,7 @@ class Classifier:
         if not NEARLY_SURE <= confidence < SURE:
             return confidence >= SURE
         finds, expected = self.locator.find(image), images.sign_in_crop(image.size)
-        return bool(finds and overlap(np.array(finds[0].box), np.array(expected)) > 0.6)
+        return bool(finds and iou(np.array(finds[0].box), np.array(expected)) > 0.6)
 
     def _search(self, path: str | None, photo: Photo, top: int) -> Prediction:
         image = _reduced(photo.image)
@@ -169,7 +170,7 @@ class Classifier:
         row = self.calibration.probabilities(evidence[None])[0]
         return self._prediction(path, row, corners.astype(int).tolist(), top)
 
-    def _best_reading(self, image: Image.Image, finds: list[Find]) -> tuple[Floats, Box]:
+    def _best_reading(self, image: Image.Image, finds: list[Candidate]) -> tuple[Floats, Box]:
         """Read each find, and the whole image, and keep the one with the most evidence."""
         boxes = [images.sign_in_crop(image.size), *(find.box for find in finds)]
         frames = [images.with_margin(box, margin) for box in boxes for margin in MARGINS]
@@ -181,7 +182,7 @@ class Classifier:
         best = int(np.argmax(evidence.max(axis=1) * [WHOLE_IMAGE_WEIGHT, *[1] * len(finds)]))
         return evidence[best], boxes[best] if best else (0, 0, *image.size)
 
-    def _tilted_reading(self, image: Image.Image, finds: list[Find]) -> tuple[Floats, Box]:
+    def _tilted_reading(self, image: Image.Image, finds: list[Candidate]) -> tuple[Floats, Box]:
         """People photograph signs from below and askew, which GTSRB's camera never did."""
         box = finds[0].box if finds else (0, 0, *image.size)  # a tilted triangle may go unfound
         frame = images.with_margin(box, 0.5) if finds else box

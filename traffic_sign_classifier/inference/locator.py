@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..images import Box, Pixels
+from ..media.images import Box, Pixels
 from .network import Network
 
 # The network gives each cell a score and a box, for signs of SMALLEST to LARGEST px.
@@ -23,7 +23,7 @@ MIN_SCORE = 0.1
 MOST_FOUND = 4
 
 
-class Find(NamedTuple):
+class Candidate(NamedTuple):
     box: Box
     score: float
 
@@ -32,7 +32,7 @@ class Locator:
     def __init__(self, path: Path) -> None:
         self.network = Network(path)
 
-    def find(self, image: Image.Image) -> list[Find]:
+    def find(self, image: Image.Image) -> list[Candidate]:
         """The likeliest signs, best first."""
         canvas, levels = _pyramid(image)
         cells = self.network(canvas[None])[0]
@@ -78,18 +78,18 @@ def _whole_cells(length: int) -> int:
     return -(-int(length) // CELL) * CELL
 
 
-def _merge(boxes: NDArray[Any], scores: NDArray[Any]) -> list[Find]:
+def _merge(boxes: NDArray[Any], scores: NDArray[Any]) -> list[Candidate]:
     """Neighbouring cells and levels see the same sign. Their mean box beats any one of them."""
-    finds: list[Find] = []
+    finds: list[Candidate] = []
     while len(scores) and len(finds) < MOST_FOUND:
-        same = overlap(boxes, boxes[scores.argmax()]) > 0.4
+        same = iou(boxes, boxes[scores.argmax()]) > 0.4
         box = np.average(boxes[same], axis=0, weights=scores[same] ** 2)
-        finds.append(Find(tuple(box.tolist()), float(scores.max())))
+        finds.append(Candidate(tuple(box.tolist()), float(scores.max())))
         boxes, scores = boxes[~same], scores[~same]
     return finds
 
 
-def overlap(boxes: NDArray[Any], box: NDArray[Any]) -> NDArray[Any]:
+def iou(boxes: NDArray[Any], box: NDArray[Any]) -> NDArray[Any]:
     """Intersection over union."""
     sides = np.minimum(boxes[..., 2:], box[2:]) - np.maximum(boxes[..., :2], box[:2])
     shared = sides.clip(0).prod(axis=-1)

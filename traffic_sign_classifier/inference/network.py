@@ -7,7 +7,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from ..errors import UserError
-from ..images import Pixels
+from ..media.images import Pixels
 
 Floats = NDArray[np.float32]
 

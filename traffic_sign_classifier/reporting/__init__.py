@@ -1,1 +1,1 @@
-"""Scores, figures and the HTML report."""
+"""Figures, annotated photos and the HTML report."""

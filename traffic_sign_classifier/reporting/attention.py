@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..images import Pixels
 from ..inference.classifier import Classifier
+from ..media.images import Pixels
 
 
 def spotlight(classifier: Classifier, image: Pixels) -> Pixels:

@@ -16,13 +16,13 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 from PIL import ImageOps
 
-from .. import images
 from ..datasets import Dataset
+from ..evaluation.crops import Scores
 from ..inference.classifier import Prediction
+from ..media import images
 from ..runs import Run
 from ..signs import SignClass
 from ..terminal import printable
-from .metrics import Scores
 from .overview import class_counts
 
 BLUE, ORANGE, GREEN, GREY = "#1f5fa8", "#e08a1e", "#2a9d57", "#8a8f98"

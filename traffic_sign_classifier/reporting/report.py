@@ -7,10 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..datasets import Dataset
+from ..evaluation.crops import Scores
 from ..runs import SHIPPED_DIR, Run
 from ..storage import write_whole
 from . import figures
-from .metrics import Scores
 
 
 def write_report(run: Run, dataset: Dataset, scores: Mapping[str, Scores]) -> Path:

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..cluster import Cluster
-from ..history import History
+from ..runs.history import History
 from ..terminal import Advance, say
 
 v1 = tf.compat.v1

@@ -7,21 +7,31 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from .. import cluster
 from ..config import Config
 from ..errors import UserError
-from ..history import History
+from ..runs.history import History
 from ..terminal import progress, say
 from . import hooks
-from .input_fn import Share
-from .model_fn import ModelFn
 from .processor import has_bfloat16
 
 v1 = tf.compat.v1
+Modes = tf.estimator.ModeKeys
+ModelFn = Callable[[tf.Tensor, tf.Tensor, str], tf.estimator.EstimatorSpec]
+
+ENDLESS = 2**40  # batches
+
+
+class Shard(NamedTuple):
+    """One worker's part in training."""
+
+    batch_size: int
+    worker: int = 0
+    workers: int = 1
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Job:
     folder: Path
     total_steps: int
     model_fn: ModelFn
-    training_input: Callable[[Share, int], tf.data.Dataset]  # from this batch on
+    training_input: Callable[[Shard, int], tf.data.Dataset]  # from this batch on
     validation_input: Callable[[], tf.data.Dataset]
     warm_start: tf.estimator.WarmStartSettings | None = None
 
@@ -136,8 +146,8 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
         replicas, pipelines = context.num_replicas_in_sync, context.num_input_pipelines
         if config.batch_size % replicas:
             raise UserError(f"batch_size must be a multiple of {replicas}, the number of devices.")
-        share = Share(config.batch_size // replicas, context.input_pipeline_id, pipelines)
-        return _untuned(job.training_input(share, first_step * replicas // pipelines))
+        shard = Shard(config.batch_size // replicas, context.input_pipeline_id, pipelines)
+        return _untuned(job.training_input(shard, first_step * replicas // pipelines))
 
     def validation_input() -> tf.data.Dataset:
         return _untuned(job.validation_input())

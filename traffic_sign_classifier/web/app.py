@@ -15,9 +15,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import UploadFile
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from .. import images
 from ..errors import UserError
 from ..inference.classifier import Classifier, Failure
+from ..media import images
 from ..terminal import say
 
 MAX_UPLOAD_BYTES = 64 * 2**20

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .errors import UserError
+from ..errors import UserError
 from .images import holds_image
 
 # fmt: off
@@ -19,7 +19,7 @@ def is_image_name(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
-def is_clutter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """Whether an operating system, not a person, made this file or folder."""
     return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
@@ -31,7 +31,7 @@ def files_under(folder: Path) -> list[str]:
     def visit(path: Path, prefix: str, above: frozenset[Path]) -> None:
         if (real := path.resolve()) in above:  # a link back up
             return
-        entries = [entry for entry in os.scandir(path) if not is_clutter(entry.name)]
+        entries = [entry for entry in os.scandir(path) if not is_system_file(entry.name)]
         if prefix and not entries:
             found.append(prefix)
         for entry in entries:

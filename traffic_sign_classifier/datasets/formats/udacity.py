@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..errors import UserError
-from ..images import Photo, Pixels
-from ..signs import FRAMES_PER_TRACK
-from .catalogue import Catalogue, Sample
-from .files import Opener
+from ...errors import UserError
+from ...media.images import Photo, Pixels
+from ...signs import FRAMES_PER_TRACK
+from ..files import Opener
+from ..listing import Listing, Sample
 from .tables import read_class_names
 
 SPLITS = {"train.p": "train", "valid.p": "valid", "test.p": "test"}
@@ -32,7 +32,7 @@ def split_of(name: str) -> str | None:
     return SPLITS.get(posixpath.basename(name).lower())
 
 
-def read(files: Mapping[str, Opener]) -> Catalogue:
+def read(files: Mapping[str, Opener]) -> Listing:
     samples = []
     found: dict[str, str] = {}
     for name, opener in files.items():
@@ -48,7 +48,7 @@ def read(files: Mapping[str, Opener]) -> Catalogue:
             seen[label] += 1
             photo = partial(_photo, arrays["features"][row], arrays["sizes"][row])
             samples.append(Sample(f"{name}[{row}]", split, str(label), track, photo))
-    return Catalogue("Udacity's pickles", samples, read_class_names(files))
+    return Listing("Udacity's pickles", samples, read_class_names(files))
 
 
 def _photo(pixels: Pixels, size: Pixels) -> Photo:

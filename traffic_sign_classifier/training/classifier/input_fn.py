@@ -2,72 +2,63 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from ..config import Config
-from ..datasets.dataset import Dataset, Integers, Split
-from ..datasets.symmetries import FlipTable, flip_table
-from ..images import Pixels
-from . import clutter
+from ...config import Config
+from ...datasets.dataset import Dataset, Integers, Split
+from ...datasets.symmetries import FlipTable, flip_table
+from ...datasets.synthetic import clutter
+from ...media.images import Pixels
+from ..loop import ENDLESS, Shard
 from .augmentation import augment, non_signs_of_each_kind
 
 CLUTTER_CANVASES = 64
-ENDLESS = 2**40
 EVALUATION_BATCH = 128
 
 
-class Share(NamedTuple):
-    """One worker's part in training."""
-
-    batch_size: int
-    worker: int = 0
-    workers: int = 1
-
-
 def batch_order(
-    labels: Integers, balance: float, seed: int, share: Share
+    labels: Integers, balance: float, seed: int, shard: Shard
 ) -> Callable[[int], Integers]:
     """A function from a batch's number to its images' indices, the same on every call."""
-    own = np.arange(share.worker, len(labels), share.workers)
+    own = np.arange(shard.worker, len(labels), shard.workers)
     weights = np.bincount(labels)[labels[own]] ** -float(balance)
     edges = np.cumsum(weights / weights.sum())[:-1]
 
     @lru_cache(maxsize=2)
     def epoch_order(epoch: int) -> Integers:
         # Evenly spaced draws give each image its due to within one, where free draws miss a third.
-        chance = np.random.default_rng([seed, share.worker, epoch])
-        draws = (np.arange(len(own)) + chance.uniform(0.001, 0.999)) / len(own)
-        return chance.permutation(own[np.searchsorted(edges, draws)])
+        rng = np.random.default_rng([seed, shard.worker, epoch])
+        draws = (np.arange(len(own)) + rng.uniform(0.001, 0.999)) / len(own)
+        return rng.permutation(own[np.searchsorted(edges, draws)])
 
     def indices(batch: int) -> Integers:
-        epochs, places = np.divmod(batch * share.batch_size + np.arange(share.batch_size), len(own))
+        epochs, places = np.divmod(batch * shard.batch_size + np.arange(shard.batch_size), len(own))
         return np.concatenate([epoch_order(e)[places[epochs == e]] for e in np.unique(epochs)])
 
     return indices
 
 
 def training_batches(
-    split: Split, flips: FlipTable, config: Config, share: Share, first_batch: int = 0
+    split: Split, flips: FlipTable, config: Config, shard: Shard, first_batch: int = 0
 ) -> tf.data.Dataset:
     """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
-    indices = batch_order(split.labels, config.augment.balance, config.seed, share)
-    stream = config.seed * share.workers + share.worker
+    indices = batch_order(split.labels, config.augment.balance, config.seed, shard)
+    stream = config.seed * shard.workers + shard.worker
 
     def read(batch: np.int64) -> tuple[Pixels, Integers]:
         which = indices(int(batch))
-        images, chance = split.images(which), np.random.default_rng([stream, int(batch)])
-        for row in range(non_signs_of_each_kind(config.augment, share.batch_size)):
-            images[row] = clutter.window(chance, images.shape[1], CLUTTER_CANVASES)
+        images, rng = split.images(which), np.random.default_rng([stream, int(batch)])
+        for row in range(non_signs_of_each_kind(config.augment, shard.batch_size)):
+            images[row] = clutter.window(rng, images.shape[1], CLUTTER_CANVASES)
         return images, split.labels[which]
 
     @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
     def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         images, labels = tf.numpy_function(read, [batch], [tf.uint8, tf.int64], stateful=False)
-        images.set_shape([share.batch_size, *split.store.shape[1:]])
-        labels.set_shape([share.batch_size])
+        images.set_shape([shard.batch_size, *split.store.shape[1:]])
+        labels.set_shape([shard.batch_size])
         seed = tf.stack([stream, batch])
         return augment(images, labels, seed, config.augment, config.model, flips)
 
@@ -81,7 +72,7 @@ def augmented_views(
     signs_only = config.augment.model_copy(update={"non_signs": 0})
     config = config.model_copy(update={"augment": signs_only, "seed": index})
     one = dataset.train.subset([index])
-    batches = training_batches(one, flip_table(dataset, config), config, Share(count))
+    batches = training_batches(one, flip_table(dataset, config), config, Shard(count))
     images, targets = next(batches.as_numpy_iterator())
     return images.astype(np.uint8), targets.argmax(axis=1)
 

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from functools import partial
 from posixpath import basename, dirname
 
-from .. import images
-from ..folders import is_image_name
+from ...media import images
+from ...media.folders import is_image_name
+from ..files import Opener
+from ..listing import GERMAN_NAMES, Listing, Note, Sample, spellings, tidy_label
+from ..names import split_of, track_of
 from . import folder_labels, table_labels
-from .catalogue import GERMAN_NAMES, Catalogue, Note, Sample, spellings, tidy_label
-from .files import Opener
-from .names import split_of, track_of
 from .tables import Row, is_table_name, read_class_names
 
 OFFICIAL_FOLDER = re.compile(r"GTSRB[/_]Final_(Training|Test)")
 
 
-def read(files: Mapping[str, Opener]) -> Catalogue:
+def read(files: Mapping[str, Opener]) -> Listing:
     # Kaggle's Meta holds pictograms and their table, which are not training data.
     kaggle = [name.removesuffix("Meta.csv") for name in files if basename(name) == "Meta.csv"]
     meta = tuple(f"{root}{end}" for root in kaggle for end in ("Meta/", "meta/", "Meta.csv"))
@@ -36,7 +36,7 @@ def read(files: Mapping[str, Opener]) -> Catalogue:
         layout, class_names = "the official layout", GERMAN_NAMES
     samples = [_sample(name, row, files[name]) for name, row in sorted(rows.items())]
     class_names = spellings(row.label for row in rows.values()) | class_names
-    return Catalogue(layout, samples, class_names, notes)
+    return Listing(layout, samples, class_names, notes)
 
 
 def _by_folder(pictures: list[str], tabled: dict[str, Row]) -> dict[str, Row]:

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from .storage import write_whole
+from ..storage import write_whole
 
 COLUMNS = ("step", "loss", "valid_loss", "valid_accuracy")
 

@@ -5,12 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ..errors import UserError
-from ..folders import is_image_name
-from ..terminal import some_of
-from .catalogue import Note, tidy_label
-from .files import Opener
-from .names import split_in, split_of
+from ...errors import UserError
+from ...media.folders import is_image_name
+from ...terminal import some_of
+from ..files import Opener
+from ..listing import Note, tidy_label
+from ..names import split_in, split_of
 from .tables import Row, is_table_name, read_labels
 
 

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from ..config import Config
-from ..datasets import Dataset
-from ..inference.locator import CELL
-from .densenet import DenseNet
-from .input_fn import ENDLESS, Share
-from .layers import conv, variable
-from .loop import Job, choose_dtype
-from .model_fn import ModelFn, Modes
-from .optimizers import minimise
-from .scenes import SIDE, Scenes
+from ...config import Config
+from ...datasets import Dataset
+from ...datasets.synthetic.scenes import SIDE, Scenes
+from ...inference.locator import CELL
+from ..classifier.input_fn import ENDLESS, Shard
+from ..classifier.model_fn import ModelFn, Modes
+from ..densenet import DenseNet
+from ..layers import conv, variable
+from ..loop import Job, choose_dtype
+from ..optimizers import minimise
 
 v1 = tf.compat.v1
 
@@ -24,27 +24,27 @@ VALIDATION_BATCHES = 8
 def locator_job(config: Config, dataset: Dataset, folder: Path) -> Job:
     total_steps = config.total_steps(len(dataset.train))
     training, validation = Scenes(dataset, dataset.train), Scenes(dataset, dataset.valid)
-    whole_batch = Share(config.batch_size)
+    whole_batch = Shard(config.batch_size)
     return Job(
         config,
         folder,
         total_steps,
         _make_model_fn(config, total_steps, choose_dtype(config)),
-        lambda share, first: _batches(training, config.seed, share, first),
+        lambda shard, first: _batches(training, config.seed, shard, first),
         lambda: _batches(validation, config.seed, whole_batch, 0).take(VALIDATION_BATCHES),
     )
 
 
-def _batches(scenes: Scenes, seed: int, share: Share, first: int) -> tf.data.Dataset:
+def _batches(scenes: Scenes, seed: int, shard: Shard, first: int) -> tf.data.Dataset:
     shapes = [SIDE, SIDE, 3], [SIDE // CELL, SIDE // CELL, 5]
     return tf.data.Dataset.from_generator(
         lambda: (
-            scenes.batch([seed, share.worker, batch], share.batch_size)
+            scenes.batch([seed, shard.worker, batch], shard.batch_size)
             for batch in range(first, ENDLESS)
         ),
         output_signature=(
-            tf.TensorSpec([share.batch_size, *shapes[0]], tf.uint8),
-            tf.TensorSpec([share.batch_size, *shapes[1]], tf.float32),
+            tf.TensorSpec([shard.batch_size, *shapes[0]], tf.uint8),
+            tf.TensorSpec([shard.batch_size, *shapes[1]], tf.float32),
         ),
     ).prefetch(2)
 

@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
-from . import runs, workflow
-from .config import Config
-from .datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
-from .reporting.metrics import data_for
-from .runs import Run
+from .. import runs
+from ..config import Config
+from ..datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
+from ..evaluation.crops import data_for
+from ..runs import Run
+from . import train as workflow
 
 
 def open_run() -> tuple[Run, Dataset]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
-from .. import signs
+from ... import signs
 
 SPEEDS = {1: "30", 2: "50", 4: "70", 7: "100"}
 ARROWS = {35: 0, 38: 225, 39: 135}  # degrees anticlockwise from straight up
@@ -61,18 +61,18 @@ def pictogram(class_id: int) -> Image.Image:
 
 def draw(class_id: int, seed: int, size: int = 48, fill: float = 0.8) -> Image.Image:
     """The sign on a blotchy background, filling `fill` of the picture's width."""
-    chance = np.random.default_rng([class_id, seed])
-    blotches = chance.uniform(40, 220, 3) + chance.normal(0, 30, (5, 5, 1))
-    blotches += chance.normal(0, 12, (5, 5, 3))
+    rng = np.random.default_rng([class_id, seed])
+    blotches = rng.uniform(40, 220, 3) + rng.normal(0, 30, (5, 5, 1))
+    blotches += rng.normal(0, 12, (5, 5, 3))
     picture = Image.fromarray(blotches.clip(0, 255).astype(np.uint8))
     picture = picture.resize((size, size), Image.Resampling.BICUBIC)
-    width, height = (size * fill * chance.uniform(0.93, 1.05, 2)).astype(int).tolist()
-    sign = pictogram(class_id).rotate(chance.uniform(-6, 6), Image.Resampling.BILINEAR)
+    width, height = (size * fill * rng.uniform(0.93, 1.05, 2)).astype(int).tolist()
+    sign = pictogram(class_id).rotate(rng.uniform(-6, 6), Image.Resampling.BILINEAR)
     sign = sign.resize((width, height), Image.Resampling.LANCZOS)
-    left, top = (chance.uniform(0.3, 0.7, 2) * (size - width, size - height)).astype(int).tolist()
+    left, top = (rng.uniform(0.3, 0.7, 2) * (size - width, size - height)).astype(int).tolist()
     picture.paste(sign, (left, top), sign)
-    picture = picture.filter(ImageFilter.GaussianBlur(chance.uniform(0, 0.8)))
-    return ImageEnhance.Brightness(picture).enhance(chance.uniform(0.5, 1.1))
+    picture = picture.filter(ImageFilter.GaussianBlur(rng.uniform(0, 0.8)))
+    return ImageEnhance.Brightness(picture).enhance(rng.uniform(0.5, 1.1))
 
 
 def write_dataset(folder: Path, train: int = 100, test: int = 20) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from ..errors import UserError
-from ..folders import is_image_name
-from ..images import Box
-from .catalogue import tidy_label
-from .files import Opener
+from ...errors import UserError
+from ...media.folders import is_image_name
+from ...media.images import Box
+from ..files import Opener
+from ..listing import tidy_label
 
 # Headings in lower case and without punctuation, the likeliest first.
 FILE = ["path", "filepath", "imagepath", "filename", "file", "imagename", "image", "img", "photo"]

@@ -1,16 +1,13 @@
 """The classifier's `model_fn`."""
 
-from collections.abc import Callable
-
 import tensorflow as tf
 
-from ..config import Config
-from .densenet import DenseNet
-from .optimizers import minimise
+from ...config import Config
+from ..densenet import DenseNet
+from ..loop import ModelFn, Modes
+from ..optimizers import minimise
 
 v1 = tf.compat.v1
-Modes = tf.estimator.ModeKeys
-ModelFn = Callable[[tf.Tensor, tf.Tensor, str], tf.estimator.EstimatorSpec]
 
 
 def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DType) -> ModelFn:

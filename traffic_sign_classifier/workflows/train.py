@@ -4,18 +4,18 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import cluster, runs
-from .config import Config, Shape, load_config
-from .datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
-from .datasets.symmetries import flip_table
-from .errors import UserError
-from .inference.classifier import Classifier
-from .inference.confidence import calibrate
-from .inference.network import Network
-from .reporting.metrics import score_held_out
-from .runs import Run
-from .storage import write_record, write_whole
-from .terminal import clock, say
+from .. import cluster, runs
+from ..config import Config, Shape, load_config
+from ..datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
+from ..datasets.symmetries import flip_table
+from ..errors import UserError
+from ..evaluation.crops import score_held_out
+from ..inference.classifier import Classifier
+from ..inference.confidence import calibrate
+from ..inference.network import Network
+from ..runs import Run
+from ..storage import write_record, write_whole
+from ..terminal import clock, say
 
 SECONDS_TO_WAIT_FOR_CHIEF = 600
 
@@ -41,8 +41,8 @@ def train(config: Config | None = None) -> Run:
             say("This run is already finished. Change a setting, such as --seed, for a new one.")
             return run
 
-        from .training.classifier import classifier_job
-        from .training.loop import fit
+        from ..training.classifier import classifier_job
+        from ..training.loop import fit
 
         started = time.monotonic()
         job = classifier_job(config, dataset, run.folder, parent)
@@ -50,8 +50,8 @@ def train(config: Config | None = None) -> Run:
         seconds = time.monotonic() - started
 
         say(f"Trained in {clock(seconds)}. Exporting, scoring and writing the report.")
-        from .reporting.report import write_report
-        from .training.export import export
+        from ..reporting.report import write_report
+        from ..training.export import export
 
         onnx = export(
             job.estimator(), config.model.image_size, "logits", run.folder / "saved_model"
@@ -78,7 +78,7 @@ def demo(folder: Path = runs.DEMO_DIR) -> Run:
 
 
 def draw_demo_data(folder: Path = runs.DEMO_DIR) -> Path:
-    from .datasets.drawn import write_dataset
+    from ..datasets.synthetic.drawn import write_dataset
 
     drawings, staging = folder / "drawings", folder / ".drawings"
     if not drawings.exists():
@@ -97,9 +97,9 @@ def train_locator(config: Config, folder: Path) -> Path:
             f"The locator needs GTSRB, whose outlines it knows; {dataset.folder} is not."
         )
     with Run(folder).claimed(_identity(config, dataset), dataset.folder, preset=config.preset):
-        from .training.export import export
-        from .training.locator import locator_job
-        from .training.loop import fit
+        from ..training.export import export
+        from ..training.locator import locator_job
+        from ..training.loop import fit
 
         job = locator_job(config, dataset, folder)
         fit(job)
@@ -115,7 +115,7 @@ def _identity(config: Config, dataset: Dataset, parent: Run | None = None) -> ru
 
 def _training_data(config: Config, **options: Any) -> Dataset:
     if config.data_dir == DEFAULT_DATA_DIR and not holds_data(config.data_dir):
-        from .datasets.download import download
+        from ..datasets.download import download
 
         say(f"{config.data_dir} holds no data set, so GTSRB is fetched (365 MB).")
         download(config.data_dir)
@@ -161,8 +161,8 @@ def _assist(
         time.sleep(0.2)
     run.check_is(identity)
     if not run.is_finished:
-        from .training.classifier import classifier_job
-        from .training.loop import fit
+        from ..training.classifier import classifier_job
+        from ..training.loop import fit
 
         fit(classifier_job(config, dataset, run.folder, parent))
     return run

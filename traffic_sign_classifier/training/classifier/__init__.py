@@ -4,12 +4,12 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from ..config import Config
-from ..datasets import Dataset
-from ..datasets.symmetries import flip_table
-from ..runs import Run
+from ...config import Config
+from ...datasets import Dataset
+from ...datasets.symmetries import flip_table
+from ...runs import Run
+from ..loop import Job, choose_dtype
 from .input_fn import evaluation_batches, training_batches
-from .loop import Job, choose_dtype
 from .model_fn import make_model_fn
 
 
@@ -24,8 +24,8 @@ def classifier_job(
         folder,
         total_steps,
         make_model_fn(config, len(dataset.classes), total_steps, choose_dtype(config)),
-        lambda share, first: training_batches(
-            dataset.train, flip_table(dataset, config), config, share, first
+        lambda shard, first: training_batches(
+            dataset.train, flip_table(dataset, config), config, shard, first
         ),
         lambda: evaluation_batches(valid),
         _warm_start(parent, dataset) if parent else None,

@@ -3,9 +3,9 @@
 import posixpath
 from collections import defaultdict
 
-from ..errors import UserError
-from ..terminal import some_of
-from .names import split_above
+from ...errors import UserError
+from ...terminal import some_of
+from ..names import split_above
 from .tables import Row
 
 

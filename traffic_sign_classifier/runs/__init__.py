@@ -11,15 +11,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .errors import UserError
-from .folders import is_clutter
+from ..errors import UserError
+from ..media.folders import is_system_file
+from ..signs import SignClass
+from ..storage import read_record, write_record
 from .history import History
-from .signs import SignClass
-from .storage import read_record, write_record
 
 MODELS_DIR = Path("models")
 DEMO_DIR = MODELS_DIR / "demo"
-SHIPPED_DIR = Path(__file__).with_name("shipped")
+SHIPPED_DIR = Path(__file__).parents[1] / "shipped"
 LATEST = "latest"
 
 Identity = dict[str, Any]  # the recipe's settings by dotted key, and digests of what it starts from
@@ -85,7 +85,7 @@ class Run:
         if set("*?[") & set(str(self.folder)):
             raise UserError(f"{self.folder}: TensorFlow cannot use a path with * ? or [ in it.")
         self.folder.mkdir(parents=True, exist_ok=True)
-        strangers = [path for path in self.folder.iterdir() if not is_clutter(path.name)]
+        strangers = [path for path in self.folder.iterdir() if not is_system_file(path.name)]
         if set(strangers) - {data_dir} and not self.is_started:
             raise UserError(f"{self.folder} holds other files. Choose an empty --model-dir.")
         try:

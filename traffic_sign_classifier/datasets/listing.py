@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import signs
-from ..images import Box, Photo
+from ..media.images import Box, Photo
 from ..signs import SignClass
 from ..terminal import some_of
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Catalogue:
+class Listing:
     layout: str
     samples: list[Sample]
     names: dict[str, str]  # by label, where the data name their classes

@@ -1,0 +1,1 @@
+"""Scores for crops and for scenes."""

@@ -1,0 +1,1 @@
+"""Images, video and boxes: decoding and geometry, with nothing of signs in it."""

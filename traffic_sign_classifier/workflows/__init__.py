@@ -1,0 +1,1 @@
+"""One file a verb. The command, the server and the notebooks all call these."""
