@@ -1,4 +1,4 @@
-"""Train a DenseNet on traffic signs, and read signs in photos."""
+"""Train a DenseNet on traffic signs, and find and name signs in photos and videos."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from .datasets import load_dataset
     from .errors import UserError
     from .inference.classifier import Classifier
+    from .inference.detector import Detector
     from .workflows.train import train
 
-__all__ = ["Classifier", "UserError", "load_config", "load_dataset", "train"]
+__all__ = ["Classifier", "Detector", "UserError", "load_config", "load_dataset", "train"]
 
 # Imported on first use, so that `--help` answers at once.
 _MODULES = {
     "Classifier": ".inference.classifier",
+    "Detector": ".inference.detector",
     "UserError": ".errors",
     "load_config": ".config",
     "load_dataset": ".datasets",

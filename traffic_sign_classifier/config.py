@@ -17,9 +17,24 @@ from .errors import UserError
 
 PACKAGED_CONFIGS = Path(__file__).with_name("configs.yml")
 MAX_FILE_BYTES = 100_000
+# What a run, or a copy of configs.yml, gets for a setting that is newer than itself.
+# Every new setting needs a line here, or users' runs are no longer known for their own.
+ADDED_SETTINGS: dict[str, Any] = {
+    "artwork": None,
+    "backgrounds": None,
+    "augment.unknown_signs": 0.04,
+    "synthetic.share": 0.5,
+    "synthetic.images_per_class": 300,
+    "synthetic.tilt": 30,
+    "locator.epochs": 20,
+    "locator.min_steps": 1500,
+    "locator.max_steps": 12000,
+    "locator.batch_size": 16,
+    "locator.learning_rate": 4e-3,
+}
 
-Share = Annotated[float, Field(ge=0, le=1)]
-ShareBelowOne = Annotated[float, Field(ge=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+FractionBelowOne = Annotated[float, Field(ge=0, lt=1)]
 Channels = Annotated[int, Field(ge=1, le=1024)]
 Folder = Annotated[Path, BeforeValidator(lambda name: Path(str(name)).expanduser())]
 ClassPair = Annotated[list[int | str], Field(min_length=2, max_length=2)]
@@ -29,7 +44,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-class Shape(Section):
+class Architecture(Section):
     image_size: int = Field(ge=16, le=256)
     trim: int = Field(ge=0)
     log_pixels: bool
@@ -41,7 +56,7 @@ class Shape(Section):
     blocks: list[Annotated[int, Field(ge=1, le=64)]] = Field(min_length=1, max_length=6)
     growth: Channels
     compression: float = Field(gt=0, le=1)
-    dropout: ShareBelowOne
+    dropout: FractionBelowOne
 
     @property
     def trimmed_size(self) -> int:
@@ -57,22 +72,23 @@ class Shape(Section):
 class Augment(Section):
     flips: bool
     near_flips: bool
-    balance: Share
+    balance: Fraction
     rotation: float = Field(ge=0, le=180)
-    zoom: Share
-    stretch: Share
+    zoom: Fraction
+    stretch: Fraction
     shift: float = Field(ge=0, le=0.5)
-    brightness: Share
-    contrast: Share
-    saturation: Share
-    exposure: Share
-    tint: Share
-    blur: Share
-    sharpen: Share
-    glare: Share
-    shadow: Share
-    erase: Share
+    brightness: Fraction
+    contrast: Fraction
+    saturation: Fraction
+    exposure: Fraction
+    tint: Fraction
+    blur: Fraction
+    sharpen: Fraction
+    glare: Fraction
+    shadow: Fraction
+    erase: Fraction
     non_signs: float = Field(ge=0, le=0.3)
+    unknown_signs: float = Field(ge=0, le=0.3)
 
 
 class Symmetries(Section):
@@ -86,6 +102,24 @@ class Validation(Section):
     min_tracks: int = Field(ge=2)
 
 
+class Synthetic(Section):
+    share: float = Field(gt=0, lt=1)
+    images_per_class: int = Field(ge=1, le=10**6)
+    tilt: float = Field(ge=0, le=180)
+
+
+class LocatorRecipe(Section):
+    epochs: float = Field(ge=0, le=100_000)
+    min_steps: int = Field(ge=0, le=10**8)
+    max_steps: int = Field(ge=1, le=10**8)
+    batch_size: int = Field(ge=2, le=1024)
+    learning_rate: float = Field(gt=0)
+
+    def total_steps(self, signs: int) -> int:
+        steps = max(self.min_steps, math.ceil(self.epochs * signs / self.batch_size))
+        return min(steps, self.max_steps) if self.epochs else 0
+
+
 class Config(Section):
     preset: str | None
     epochs: float = Field(gt=0, le=100_000)
@@ -94,14 +128,18 @@ class Config(Section):
     optimizer: Literal["muon", "adam"]
     learning_rate: float = Field(gt=0)
     schedule: Literal["linear", "constant"]
-    weight_decay: Share
-    label_smoothing: ShareBelowOne
+    weight_decay: Fraction
+    label_smoothing: FractionBelowOne
     seed: int = Field(ge=0, lt=2**31)
-    model: Shape
+    model: Architecture
     augment: Augment
     symmetries: Symmetries
     validation: Validation
+    synthetic: Synthetic
+    locator: LocatorRecipe
     data_dir: Folder
+    artwork: Folder | None
+    backgrounds: Folder | None
     model_dir: Folder | None
     init_from: Folder | None
     precision: Literal["auto", "float32", "bfloat16"]
@@ -111,7 +149,7 @@ class Config(Section):
 
     def recipe(self) -> dict[str, Any]:
         """The settings that make a run what it is, by dotted key."""
-        paths = {"data_dir", "model_dir", "init_from"}
+        paths = {"data_dir", "model_dir", "init_from", "artwork", "backgrounds"}
         incidental = {"preset", "precision", "checkpoint_seconds", "summary_steps"}
         return _flatten(self.model_dump(exclude=paths | incidental))
 
@@ -131,10 +169,10 @@ def load_config(config: str | Path | None = None, /, **overrides: Any) -> Config
     base_file = os.environ.get("TRAFFIC_SIGNS_CONFIGS", str(PACKAGED_CONFIGS))
     base, own = _read(Path(base_file)), _read(Path(config)) if config else {}
     presets = (base.pop("presets", None) or {}) | (own.get("presets") or {})
-    base = _flatten(base)
-    if own.pop("presets", None):  # a copy of configs.yml stands in for it, beneath the preset
-        base_file, base, own = str(config), base | _flatten(own), {}
-    own, overrides = _flatten(own), _flatten(overrides)
+    has_presets = own.pop("presets", None)
+    base, own, overrides = ADDED_SETTINGS | _flatten(base), _flatten(own), _flatten(overrides)
+    if has_presets and own.keys() >= _keys(Config) - ADDED_SETTINGS.keys():
+        base_file, base, own = str(config), base | own, {}  # a whole copy stands in for configs.yml
     asked = own | overrides
 
     preset = (base | asked).get("preset")
@@ -157,8 +195,9 @@ def load_config(config: str | Path | None = None, /, **overrides: Any) -> Config
             raise UserError(f"{origin}: unknown setting '{unknown[0]}'. {hint}")
         values |= layer
         origins |= dict.fromkeys(layer, origin)
-        if "epochs" in layer and "min_steps" not in layer:
-            values["min_steps"] = 0  # whoever asks for one epoch gets one epoch
+        for section in "", "locator.":
+            if f"{section}epochs" in layer and f"{section}min_steps" not in layer:
+                values[f"{section}min_steps"] = 0  # whoever asks for one epoch gets one epoch
 
     changes = [f"preset {preset}"] if preset else []
     changes += [f"{key}={value}" for key, value in asked.items() if key != "preset"]
@@ -172,7 +211,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise UserError(f"--set {text}: write KEY=VALUE, as in --set model.growth=48")
-    return key.strip(), _parse(value, f"--set {key}")
+    return key.strip(), parse_yaml(value, f"--set {key}")
 
 
 class _Loader(yaml.SafeLoader):
@@ -196,9 +235,10 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"^0\d+$"), "0
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
-def _parse(text: str | bytes, origin: str) -> Any:
+def parse_yaml(text: str | bytes, origin: str, as_text: bool = False) -> Any:
+    """Parse YAML, or raise UserError. With `as_text`, "no" and "010" stay as they are written."""
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text, yaml.BaseLoader if as_text else _Loader)
     except yaml.reader.ReaderError as error:
         raise UserError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
     except yaml.MarkedYAMLError as error:
@@ -213,7 +253,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: no such settings file.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for settings.")
-    settings = _parse(path.read_bytes(), str(path)) or {}
+    settings = parse_yaml(path.read_bytes(), str(path)) or {}
     if not isinstance(settings, dict) or not isinstance(settings.get("presets") or {}, dict):
         raise UserError(f"{path} must hold lines of 'key: value', with a space after the colon.")
     return settings

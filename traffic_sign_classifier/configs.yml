@@ -47,7 +47,8 @@ augment:                   # 0 turns an amount off
   glare: 0.12
   shadow: 0.4
   erase: 0.6
-  non_signs: 0.07          # spoilt on purpose, to teach the model when not to answer
+  non_signs: 0.07          # clutter and spoilt signs, to teach the model when not to answer
+  unknown_signs: 0.04      # invented signs and false alarms, likewise; off if non_signs is 0
 
 symmetries:                # for your own signs; GTSRB's are built in
   left_right: []           # by name or number, a pair swaps: [yield, [keep left, keep right]]
@@ -58,7 +59,21 @@ validation:                # when the data come with no validation set
   fraction: 0.05           # share of each class's tracks to hold out, and at least one,
   min_tracks: 2            # from the classes that have this many
 
-init_from: null            # a run whose weights to start from
+artwork: null              # a folder of drawings, an SVG or PNG a class, to make images from
+backgrounds: null          # a folder of photos without signs, to paste on and to learn from
+synthetic:                 # the images that are made from `artwork`
+  share: 0.5               # of the signs in each batch, where there are real ones too
+  images_per_class: 300    # what counts as an epoch, where there are none
+  tilt: 30                 # degrees, either way, for a few of them
+
+locator:                   # the network that finds signs, trained where the data have boxes
+  epochs: 20               # windows for each boxed sign; 0 keeps the shipped locator
+  min_steps: 1500
+  max_steps: 12000
+  batch_size: 16
+  learning_rate: 4e-3
+
+init_from: null            # a run whose weights to start from, or `shipped`
 
 # The rest is no part of a run's identity: change it, and the run resumes.
 data_dir: data
@@ -83,6 +98,15 @@ presets:
     augment: {stretch: 0.1, zoom: 0.15}
     validation: {fraction: 0.02, min_tracks: 30}
 
+  catalogue:               # the shipped model: see scripts/shipped/
+    epochs: 16
+    min_steps: 4000
+    learning_rate: 4e-3
+    model: {image_size: 56, blocks: [2, 4, 6]}
+    augment: {zoom: 0.15, non_signs: 0.06, unknown_signs: 0.08, erase: 0.45, balance: 0.4}
+    validation: {min_tracks: 20}
+    locator: {min_steps: 10000, batch_size: 32}
+
   paper:                   # DenseNet-BC, the classic way. Days on two cores; never run to its end
     epochs: 300
     batch_size: 16
@@ -105,9 +129,3 @@ presets:
     init_from: null
     model: {image_size: 32, trim: 2, blocks: [1, 2, 2]}
     symmetries: {left_right: [], top_bottom: [], half_turn: []}
-
-  locator:                 # what `traffic-signs train-locator` trains; `augment` plays no part
-    epochs: 6
-    batch_size: 48
-    model: {image_size: 64, stem_channels: 16, stem_kernel: 5, stem_stride: 2, stem_pool: true,
-            blocks: [3, 4], growth: 16, compression: 0.6}

@@ -1,5 +1,7 @@
-"""GTSRB's 43 signs: names, shapes and symmetries. None of it holds for another data set."""
+"""The German signs: their table, and facts about GTSRB. None of it holds for another country."""
 
+import csv
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -8,53 +10,16 @@ class SignClass(NamedTuple):
 
     id: int
     name: str
+    code: str | None = None  # the official number of a German sign
 
 
-NAMES = (
-    "Speed limit (20km/h)",
-    "Speed limit (30km/h)",
-    "Speed limit (50km/h)",
-    "Speed limit (60km/h)",
-    "Speed limit (70km/h)",
-    "Speed limit (80km/h)",
-    "End of speed limit (80km/h)",
-    "Speed limit (100km/h)",
-    "Speed limit (120km/h)",
-    "No passing",
-    "No passing for vehicles over 3.5 metric tons",
-    "Right-of-way at the next intersection",
-    "Priority road",
-    "Yield",
-    "Stop",
-    "No vehicles",
-    "Vehicles over 3.5 metric tons prohibited",
-    "No entry",
-    "General caution",
-    "Dangerous curve to the left",
-    "Dangerous curve to the right",
-    "Double curve",
-    "Bumpy road",
-    "Slippery road",
-    "Road narrows on the right",
-    "Road work",
-    "Traffic signals",
-    "Pedestrians",
-    "Children crossing",
-    "Bicycles crossing",
-    "Beware of ice/snow",
-    "Wild animals crossing",
-    "End of all speed and passing limits",
-    "Turn right ahead",
-    "Turn left ahead",
-    "Ahead only",
-    "Go straight or right",
-    "Go straight or left",
-    "Keep right",
-    "Keep left",
-    "Roundabout mandatory",
-    "End of no passing",
-    "End of no passing by vehicles over 3.5 metric tons",
-)
+with Path(__file__).with_name("signs.csv").open(encoding="utf-8") as _table:
+    CATALOGUE = [
+        SignClass(int(row["class_id"]), row["name"], row["code"]) for row in csv.DictReader(_table)
+    ]
+GTSRB = CATALOGUE[:43]
+BY_CODE = {sign.code: sign for sign in CATALOGUE}
+_BY_ID_AND_NAME = {(sign.id, sign.name): sign for sign in CATALOGUE}
 
 # fmt: off
 TRAINING_TRACKS = (
@@ -74,8 +39,11 @@ SYMMETRIES: dict[str, list[int | list[int]]] = {
 NEARLY_TOP_BOTTOM = [1, 5]  # "30" and "80"
 
 
-def outline(class_id: int) -> tuple[int, float]:
-    """The sign's shape as a regular polygon: its corners, and one corner's angle from upright."""
-    if class_id == 11 or 18 <= class_id <= 31:
-        return 3, 0
-    return {12: (4, 0), 13: (3, 180), 14: (8, 22.5)}.get(class_id, (48, 0))
+def sign_class(class_id: int, name: str) -> SignClass:
+    """Return the class with its code, if both its number and its name are the catalogue's."""
+    return _BY_ID_AND_NAME.get((class_id, name)) or SignClass(class_id, name)
+
+
+def with_code(code: str) -> SignClass | None:
+    """Return the class of an official number. "283-10" is a variant of "283"."""
+    return BY_CODE.get(code) or BY_CODE.get(code.partition("-")[0])

@@ -7,7 +7,9 @@ from typing import Any
 
 from .errors import UserError
 
-FORMAT = 1  # of run.json, model.json and the folders that they describe
+FORMAT = 2  # of run.json, model.json and the folders that they describe
+MARK = "made by traffic-signs"  # in the metadata of every picture, page and video that we write
+MARK_WITHIN = 2**16  # bytes
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -19,6 +21,17 @@ def write_whole(path: Path, content: str | bytes) -> None:
     partial.replace(path)
 
 
+def check_replaceable(path: Path, mark: str = MARK) -> None:
+    """Raise UserError if there is a file at `path` that this program did not write."""
+    if not os.path.lexists(path):
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            if mark.encode() in file.read(MARK_WITHIN):
+                return
+    raise UserError(f"{path} exists, and traffic-signs did not write it. Choose another name.")
+
+
 def write_record(path: Path, record: dict[str, Any]) -> None:
     write_whole(path, json.dumps({"format": FORMAT, **record}, indent=1) + "\n")
 
@@ -27,6 +40,8 @@ def read_record(path: Path) -> dict[str, Any]:
     try:
         record: dict[str, Any] = json.loads(path.read_bytes())
         is_newer = record["format"] > FORMAT
+    except FileNotFoundError as error:
+        raise UserError(f"{path} is missing. Restore it from a copy.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged ({error}). Restore it from a copy.") from error
     if is_newer:

@@ -1,11 +1,14 @@
-"""Messages and progress, on stderr."""
+"""Messages and progress. The package logs them, and the command shows them on stderr."""
 
+import logging
 import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
+
+logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 5
 # Control codes, changes of writing direction, and bytes that were no text.
@@ -17,8 +20,19 @@ def printable(text: str) -> str:
     return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def say(message: str) -> None:
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+class _Stderr(logging.Handler):
+    """Looks `sys.stderr` up each time, as a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        lines = map(printable, record.getMessage().split("\n"))
+        print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def log_to_stderr() -> None:
+    """Show the package's messages and progress, as the command does."""
+    package = logging.getLogger(__package__)
+    package.handlers, package.propagate = [_Stderr()], False
+    package.setLevel(logging.INFO)
 
 
 def clock(seconds: float) -> str:
@@ -33,24 +47,24 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
 
 
 class Advance(Protocol):
-    def __call__(self, done: int, total: int, detail: str = "") -> None: ...
+    def __call__(self, done: float, total: int, detail: str = "") -> None: ...
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Advance]:
+def progress(title: str, as_bar: bool = True) -> Iterator[Advance]:
     """A bar on a terminal; elsewhere a plain line every few seconds."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
     console = Console(stderr=True, force_jupyter=False)
     columns = BarColumn(bar_width=15), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
     task = bar.add_task(title)
-    has_bar = sys.stderr.isatty()
+    has_bar = as_bar and sys.stderr.isatty() and logger.isEnabledFor(logging.INFO)
     shown = time.monotonic()
-    first: tuple[float, int] | None = None
+    first: tuple[float, float] | None = None
 
-    def advance(done: int, total: int, detail: str = "") -> None:
+    def advance(done: float, total: int, detail: str = "") -> None:
         nonlocal first, shown
         now = time.monotonic()
         first = first or (now, done)
@@ -63,7 +77,7 @@ def progress(title: str) -> Iterator[Advance]:
         if has_bar:
             bar.update(task, completed=done, total=total, description=line)
         else:
-            say(line)
+            logger.info(line)
 
     if has_bar:
         with bar:

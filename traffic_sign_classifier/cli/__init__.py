@@ -2,17 +2,22 @@
 
 import errno
 import io
+import logging
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import UserError
-from ..terminal import printable, progress, say, some_of
+from ..terminal import Advance, log_to_stderr, printable, progress, some_of
+
+logger = logging.getLogger(__name__)
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
 MOST_PLOTTED = 40
 
 data_option = click.option("--data-dir", type=FOLDER, default="data", show_default=True)
@@ -27,6 +32,7 @@ run_data_option = click.option(
 model_option = click.option(
     "--model-dir", type=FOLDER, help="A run, such as models/latest.  [default: the shipped model]"
 )
+paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any key of configs.yml."
 )
@@ -49,7 +55,7 @@ class Commands(click.Group):
             raise  # click ends quietly, as `| head` expects
         except (UserError, OSError) as error:
             is_full = getattr(error, "errno", None) == errno.ENOSPC
-            say(f"Error: {error}. Make room, and run this again." if is_full else f"Error: {error}")
+            logger.error("Error: %s%s", error, ". Make room, and run this again." * is_full)
             sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)
@@ -58,7 +64,8 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="traffic-sign-classifier")
 def main() -> None:
-    """Train a DenseNet on traffic signs, and read signs in photos."""
+    """Train a DenseNet on traffic signs, and find and name signs in photos and videos."""
+    log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows' own cannot spell most file names
 
@@ -68,12 +75,15 @@ def main() -> None:
 def demo(model_dir: Path) -> None:
     """Train, evaluate and predict on drawn signs, with no data."""
     from ..inference.classifier import Classifier
-    from ..workflows import train as workflow
-    from . import output
+    from ..workflows.demo import demo
+    from . import output, streams
 
-    run = workflow.demo(model_dir)
-    samples = sorted(model_dir.glob("drawings/test/*/100.png"))[::3]
-    output.predictions(Classifier.load(run.folder).predict(samples, top=1), "table")
+    run = demo(model_dir)
+    samples = sorted(map(str, model_dir.glob("drawings/test/*/100.png")))[::3]
+    classifier = Classifier.load(run.folder)
+    with streams.predictions("table", samples, classifier.classes, top=1) as write:
+        for prediction in classifier.predict(samples, top=1):
+            write(prediction)
     output.finished(run)
     click.echo("These signs were drawn. For real ones, run `traffic-signs train`.")
 
@@ -108,7 +118,9 @@ def explore(data_dir: Path) -> None:
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--seed", type=int)
-@click.option("--init-from", type=FOLDER, help="Start from this run's weights.")
+@click.option("--init-from", type=FOLDER, help="Start from this run's weights, or from `shipped`.")
+@click.option("--artwork", type=FOLDER, help="Drawings, an SVG or PNG a class, to make images from.")
+@click.option("--backgrounds", type=FOLDER, help="Photos without signs, to paste on and learn from.")
 @set_option
 def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> None:
     """Train a model, or resume the run with these settings."""
@@ -118,10 +130,10 @@ def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> Non
     settings = load_config(config, **dict(map(parse_assignment, assignments)) | given)
 
     from .. import cluster
-    from ..workflows import train as workflow
+    from ..workflows.train import train
     from . import output
 
-    run = workflow.train(settings)
+    run = train(settings)
     if cluster.from_environment().is_chief:
         output.finished(run)
 
@@ -133,76 +145,127 @@ def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> Non
     "--split", type=click.Choice(["test", "valid", "train"]), help="[default: test, else valid]"
 )
 @format_option("table", "json")
-def evaluate(model_dir: Path | None, data_dir: Path | None, split: str | None, style: str) -> None:
-    """Score a model on labelled images."""
-    from .. import runs
-    from ..evaluation.crops import score, split_to_score
-    from ..inference.classifier import Classifier
+@click.option("--predictions", type=FILE, help="Write a CSV row an image, the likeliest wrong label first.")
+@click.option("--skip-unknown-classes", is_flag=True, help="Leave out classes that the model lacks.")
+@click.option("--gtsrb-ids", is_flag=True, help="The data's class numbers are GTSRB's.")
+def evaluate(style: str, **options: Any) -> None:
+    """Score a model on labelled images or boxed scenes."""
+    from ..workflows.evaluate import evaluate
     from . import output
 
-    run = runs.find(model_dir)
-    classifier = Classifier(run.folder)
-    dataset, split = split_to_score(run, data_dir, split)
-    say(f"{classifier}\nData: {dataset.describe()}")
-    output.evaluation(score(classifier, dataset, split), split, style)
+    output.evaluation(evaluate(**options), style)
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@paths_argument
 @model_option
 @click.option("--top", type=click.IntRange(min=1), default=5, show_default=True)
 @format_option("table", "json", "csv")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help=f"Draw the first {MOST_PLOTTED} images and their guesses into this PNG file.",
-)
-def predict(
-    paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None
-) -> None:
-    """Read the sign in each image, or in a folder of them."""
-    from ..inference.classifier import Classifier, Failure
-    from ..media.folders import expand
-    from . import output
+@click.option("--plot", type=FILE, help=f"Draw the first {MOST_PLOTTED} images and their guesses into this PNG file.")
+def predict(paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None) -> None:
+    """Name the main sign in each image, or in a folder of them."""
+    from ..inference.classifier import Classifier
+    from ..inference.results import Failure
+    from ..storage import check_replaceable
+    from . import streams
 
-    files, passed_over = expand(paths)
+    files = _files(paths)
     if plot:
-        output.check_plot_path(plot, files)
+        if plot.suffix.lower() != ".png" or not plot.parent.is_dir():
+            raise UserError(f"--plot {plot}: name a .png file, in a folder that exists.")
+        check_replaceable(plot)
+        files = [name for name in files if not (plot.exists() and Path(name).resolve() == plot.resolve())]
     classifier = Classifier.load(model_dir)
-    say(str(classifier))
-    if passed_over:
-        say(f"Not images, passed over ({len(passed_over):,}): {some_of(passed_over)}")
-    predictions = []
-    with progress("Reading") as advance:
+    logger.info("%s", classifier)
+    shown, failures = [], 0
+    with streams.predictions(style, files, classifier.classes, top) as write, _progress() as advance:
         for done, outcome in enumerate(classifier.predict_each(files, top), start=1):
             advance(done, len(files))
             if isinstance(outcome, Failure):
-                say(str(outcome))
+                logger.error("%s", outcome)
+                failures += 1
             else:
-                predictions.append(outcome)
-    output.predictions(predictions, style)
-    if plot and (shown := predictions[:MOST_PLOTTED]):
+                write(outcome)
+                shown += [outcome] * (len(shown) < MOST_PLOTTED)
+    if plot and shown:
         from ..reporting.figures import top_guesses
 
         plot.write_bytes(top_guesses([str(each.path) for each in shown], shown).png())
-        say(f"Drew {len(shown)} of {len(predictions):,} in {plot}.")
-    sys.exit(len(predictions) < len(files))
+        logger.info(f"Drew {len(shown)} of {len(files) - failures:,} in {plot}.")
+    sys.exit(failures > 0)
+
+
+@main.command()
+@paths_argument
+@model_option
+@click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.5, show_default=True)
+@format_option("table", "json", "csv", "geojson", "coco")
+@click.option("--annotate", type=FOLDER, help="Write copies with the signs marked into this folder.")
+@click.option("--crops", type=FOLDER, help="Write each sign into this folder, in a folder a class.")
+def detect(
+    paths: tuple[str, ...], model_dir: Path | None, min_confidence: float, style: str, annotate: Path | None, crops: Path | None
+) -> None:
+    """Find and name every sign in photos and videos."""
+    from ..inference.detector import Detector
+    from ..inference.results import Failure
+    from ..media.folders import is_video_name
+    from ..workflows.detect import Detecting, without_outputs
+    from . import streams
+
+    files = without_outputs(_files(paths, videos=True), annotate, crops)
+    if style == "coco" and (videos := list(filter(is_video_name, files))):
+        raise UserError(f"--format coco is for photos, and these are videos: {some_of(videos)}")
+    detector = Detector.load(model_dir)
+    logger.info("%s", detector)
+    results = Detecting(detector, files, min_confidence, annotate, crops)
+    finished = failures = 0
+    with streams.detections(style, files, detector.classes) as write, _progress() as advance:
+        for result in results:
+            if isinstance(result, Failure):
+                logger.error("%s", result)
+                failures += 1
+            else:
+                write(result)
+                advance(finished + result.done, len(files))
+                finished += result.done == 1
+    sys.exit(failures > 0)
 
 
 @main.command()
 @run_option
 @run_data_option
-def report(model_dir: Path | None, data_dir: Path | None) -> None:
+@click.option("--output", type=FILE, help="[default: report.html in the run's folder; here, for the shipped model]")
+def report(**options: Any) -> None:
     """Write a run's report.html again."""
-    from .. import runs
-    from ..evaluation.crops import data_for, score_held_out
-    from ..inference.classifier import Classifier
-    from ..reporting.report import write_report
+    from ..workflows.evaluate import report
 
-    run = runs.find(model_dir)
-    classifier, dataset = Classifier(run.folder), data_for(run, data_dir)
-    say(f"{classifier}\nData: {dataset.describe()}")
-    click.echo(printable(str(write_report(run, dataset, score_held_out(classifier, dataset)))))
+    click.echo(printable(str(report(**options))))
+
+
+@main.command()
+@format_option("table", "json", "csv")
+def runs(style: str) -> None:
+    """List the runs under models/, with their scores and the settings that differ."""
+    from ..workflows.compare import compare_runs
+    from . import output
+
+    if not (rows := compare_runs()):
+        logger.info("There are no runs under models/. `traffic-signs train` makes one.")
+    output.runs(rows, style)
+
+
+@main.command()
+@click.option("--to", "kind", type=click.Choice(["onnx-int8", "tflite"]), required=True)
+@click.option("--output", type=FOLDER, required=True, help="A new or empty folder.")
+@model_option
+@run_data_option
+def export(**options: Any) -> None:
+    """Write a model for a phone or another device, and score it against the original."""
+    from ..workflows.export import export
+    from . import output
+
+    for title, result in export(**options).items():
+        click.echo(f"{title}: {output.scores(result.split, result.summary())}")
 
 
 @main.command()
@@ -210,24 +273,21 @@ def report(model_dir: Path | None, data_dir: Path | None) -> None:
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 def serve(model_dir: Path | None, host: str, port: int) -> None:
-    """Serve a page to drop photos on, and a JSON endpoint."""
-    from ..inference.classifier import Classifier
-    from ..web.app import serve
+    """Serve a page to drop photos and videos on, and JSON endpoints."""
+    from ..web.server import serve
 
-    serve(Classifier.load(model_dir), host, port)
+    serve(model_dir, host, port)
 
 
-@main.command()
-@data_option
-@click.option("--model-dir", type=FOLDER, default="models/locator", show_default=True)
-@set_option
-def train_locator(assignments: tuple[str, ...], **folders: Path) -> None:
-    """Train the network that finds signs. One is shipped."""
-    from ..config import load_config, parse_assignment
-    from ..workflows import train as workflow
+def _files(paths: tuple[str, ...], videos: bool = False) -> list[str]:
+    from ..media.folders import expand
 
-    config = load_config(
-        **{"preset": "locator"} | dict(map(parse_assignment, assignments)) | folders
-    )
-    path = workflow.train_locator(config, folders["model_dir"])
-    click.echo(printable(f"Copy {path} into a run's folder, and that run's model will use it."))
+    files, others = expand(paths, videos)
+    if others:
+        logger.info(f"Not images, passed over ({len(others):,}): {some_of(others)}")
+    return files
+
+
+def _progress() -> AbstractContextManager[Advance]:
+    """A bar would tangle with results that go to the same terminal."""
+    return progress("Reading", as_bar=not sys.stdout.isatty())

@@ -1,120 +1,77 @@
-"""Results on stdout, as tables, JSON or CSV."""
+"""Scores, runs and data sets on stdout."""
 
-import csv
 import json
 import shlex
-import sys
-from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
-from rich.cells import cell_len
 
-from ..errors import UserError
-from ..inference.classifier import Prediction
+from ..reporting.spreadsheet import csv_line
 from ..runs import Run
-from ..terminal import printable
+from ..terminal import clock, printable
+from .tables import print_table
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
-    from ..evaluation.crops import Scores
+    from ..evaluation import Evaluation
 
 
-def table(headings: str, rows: Iterable[Sequence[Any]]) -> None:
-    """Headings are parted by "|", and one that starts with ">" is aligned right.
-
-    Rich's tables take a millisecond a row, and cut long paths short when piped.
-    """
-    titles = headings.split("|")
-    lines = [[printable(str(cell)) for cell in row] for row in rows]
-    lines.insert(0, [title.lstrip(">") for title in titles])
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-
-    def pad(cell: str, width: int, title: str) -> str:
-        space = " " * (width - cell_len(cell))
-        return space + cell if title.startswith(">") else cell + space
-
-    click.echo("".join("  ".join(map(pad, row, widths, titles)).rstrip() + "\n" for row in lines))
+def scores(split: str, summary: dict[str, Any]) -> str:
+    lines = ["Accuracy on {}: {accuracy:.2%} ({errors:,} wrong of {images:,})"]
+    if "map50" in summary:
+        lines.append(
+            "  In {scenes:,} scenes: mAP at overlap 0.5 {map50:.1%}, precision {precision:.1%}, recall "
+            "{recall:.1%} ({right:,} of {signs:,} signs right, {false_alarms:,} false)"
+        )
+    return "\n".join(lines).format("synthetic images" if split == "synthetic" else split, **summary)
 
 
-def predictions(results: list[Prediction], style: str) -> None:
+def evaluation(result: "Evaluation", style: str) -> None:
+    summary, classes, pairs = result.summary(), result.crops.per_class(), result.crops.confused_pairs()
     if style == "json":
-        click.echo("[" + ",\n ".join(json.dumps(each.as_dict()) for each in results) + "]")
-    elif style == "csv":
-        _predictions_csv(results)
-    elif results:
-        rows = []
-        for each in results:
-            lines = [(guess.class_id, guess.name, f"{guess.probability:.1%}") for guess in each.top]
-            first = ("-", each.name, "") if each.class_id is None else lines.pop(0)
-            rows.append((each.path, *first, " ".join(map(str, each.box or []))))
-            rows += [("", number, f"  {name}", share, "") for number, name, share in lines]
-        table("Image|>Class|Sign|>Probability|Box", rows)
-
-
-def _predictions_csv(results: list[Prediction]) -> None:
-    def as_text(cell: Any) -> Any:
-        """A spreadsheet runs a cell that starts like a formula."""
-        if not isinstance(cell, str):
-            return cell
-        return printable(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell)
-
-    ranks = range(1, 1 + max((len(each.top) for each in results), default=0))
-    guesses = [f"top{n}_{field}" for n in ranks for field in ("class_id", "name", "probability")]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(
-        ["path", "class_id", "name", "confidence", "left", "top", "right", "bottom", *guesses]
-    )
-    for each in results:
-        cells: list[Any] = [each.path, each.class_id, each.name, each.confidence]
-        cells += each.box or [None] * 4
-        cells += [field for guess in each.top for field in vars(guess).values()]
-        writer.writerow(map(as_text, cells))
-
-
-def check_plot_path(plot: Path, inputs: list[str]) -> None:
-    if plot.suffix.lower() != ".png" or not plot.parent.is_dir():
-        raise UserError(f"--plot {plot}: name a .png file, in a folder that exists.")
-    if plot.resolve() in (Path(name).resolve() for name in inputs):
-        raise UserError(f"--plot {plot} would overwrite one of the images. Choose another name.")
-
-
-def _accuracy(split: str, summary: dict[str, Any]) -> str:
-    return "Accuracy on {}: {accuracy:.2%} ({errors:,} wrong of {images:,})".format(
-        split, **summary
-    )
-
-
-def evaluation(scores: "Scores", split: str, style: str) -> None:
-    classes, pairs = scores.per_class(), scores.confused_pairs()
-    if style == "json":
-        details = {"split": split, "classes": classes, "confused": pairs}
-        click.echo(json.dumps(scores.summary() | details, indent=1))
+        details = {"split": result.split, "classes": classes, "confused": pairs}
+        click.echo(json.dumps(summary | details, indent=1))
         return
 
     def cells(row: dict[str, Any]) -> list[Any]:
-        return [
-            f"{v:.1%}" if isinstance(v, float) else "-" if v is None else v for v in row.values()
-        ]
+        return [f"{v:.1%}" if isinstance(v, float) else "-" if v is None else v for v in row.values()]
 
-    table(">Class|Sign|>Images|>Errors|>Precision|>Recall", map(cells, classes))
-    if pairs:
-        table("Most confused|Taken for|>Images", map(cells, pairs))
-    click.echo(_accuracy(split, scores.summary()))
+    print_table(">Class|Code|Sign|>Images|>Errors|>Precision|>Recall|>F1", map(cells, classes))
+    print_table("Most confused|Taken for|>Images", map(cells, pairs))
+    low, high = summary["accuracy_interval"]
+    click.echo(" ".join(result.caveats()))
+    click.echo(f"Mean F1 {summary['f1']:.2%}. The accuracy's 95% interval is {low:.2%} to {high:.2%}.")
+    click.echo(scores(result.split, summary))
 
 
 def finished(run: Run) -> None:
     for split, summary in run.result["scores"].items():
-        click.echo(_accuracy(split, summary))
+        click.echo(scores(split, summary))
     folder = printable(shlex.quote(run.folder.as_posix()))
     click.echo(
         f"Next:\n  open {folder}/report.html\n"
         f"  traffic-signs evaluate --model-dir {folder}\n"
-        f"  traffic-signs predict --model-dir {folder} PHOTO\n"
+        f"  traffic-signs detect --model-dir {folder} PHOTO\n"
         f"  tensorboard --logdir {folder}"
+    )
+
+
+def runs(rows: list[dict[str, Any]], style: str) -> None:
+    if style == "json":
+        click.echo(json.dumps(rows, indent=1))
+        return
+    flat = [row | {"settings": " ".join(f"{k}={v}" for k, v in row["settings"].items())} for row in rows]
+    if style == "csv":
+        lines = [flat[0], *(row.values() for row in flat)] if flat else []
+        click.echo("".join(map(csv_line, lines)), nl=False)
+        return
+    print_table(
+        "Run|State|>Valid|>Test|>mAP|>Training|Settings that differ",
+        (
+            [folder, state, *("-" if s is None else f"{s:.2%}" for s in scores), clock(seconds) if seconds else "-", settings]
+            for folder, state, *scores, seconds, settings in map(dict.values, flat)
+        ),
     )
 
 
@@ -128,11 +85,11 @@ def overview(dataset: "Dataset") -> None:
         tracks = len(np.unique(split.tracks))
         shown = tracks if tracks < len(split) else "-"
         rows.append((name, len(split), shown, *(f"{width}x{height}" for width, height in sizes)))
-    table("Split|>Images|>Tracks|>Smallest|>Median|>Largest", rows)
+    print_table("Split|>Images|>Tracks|>Smallest|>Median|>Largest", rows)
 
     counts = class_counts(dataset)
     by_class = zip(dataset.classes, *counts.values(), strict=True)
-    table("|>".join([">Class|Sign", *counts]), ((*sign, *rest) for sign, *rest in by_class))
+    print_table("|>".join([">Class|Sign", *counts]), ((sign.id, sign.name, *rest) for sign, *rest in by_class))
 
     twins = identical_across_splits(dataset)
     click.echo(f"Identical images across splits: {len(twins)}")

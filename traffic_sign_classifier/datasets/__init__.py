@@ -1,23 +1,31 @@
 """Any data folder → one Dataset."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import UserError
 from ..media.folders import files_under, is_image_name
-from ..signs import SignClass
-from ..storage import read_record, write_record
+from ..media.images import Photo, read
+from ..parallel import map_ahead
+from ..signs import SignClass, sign_class
 from . import cache, files
-from .dataset import Dataset, Split
+from .dataset import Dataset, Scene, Split
 from .formats import image_files, udacity
-from .listing import Listing, Note
+from .listing import Listing, Note, Sample
 from .split import hold_out
 
-__all__ = ["DEFAULT_DATA_DIR", "SPLITS", "Dataset", "Split", "holds_data", "load_dataset"]
+__all__ = [
+    "DEFAULT_DATA_DIR", "SPLITS", "Dataset", "Scene", "Split", "hold_out", "holds_data",
+    "load_dataset", "map_scenes", "read_dataset",
+]  # fmt: skip
+
+T = TypeVar("T")
 
 DEFAULT_DATA_DIR = Path("data")
 SPLITS = ("train", "valid", "test")
@@ -41,9 +49,13 @@ def load_dataset(
     """Read a data folder in any known layout, decoding only what is not yet cached.
 
     Where it has no validation set, `fraction` of the tracks of each class that has `min_tracks`
-    is held out.
+    is held out. Raises UserError if it holds no labelled images.
     """
-    folder = Path(data_dir)
+    return hold_out(read_dataset(Path(data_dir), image_size, splits), fraction, min_tracks)
+
+
+def read_dataset(folder: Path, image_size: int, splits: Collection[str] = SPLITS) -> Dataset:
+    """Read the splits as the folder has them. One with no "valid" gives its "train" for that."""
     if not folder.is_dir():
         raise UserError(
             f"{folder}: no such data folder. Check the path, or run `traffic-signs download`."
@@ -51,48 +63,60 @@ def load_dataset(
     names = files_under(folder)
     with ExitStack() as stack:
         home = stack.enter_context(cache.folder_for(folder, files.fingerprint(folder, names)))
-        listing = lru_cache(lambda: _read(folder, stack.enter_context(files.opened(folder, names))))
-        if not (home / "summary.json").exists():
-            write_record(home / "summary.json", listing().summary())
-        summary = read_record(home / "summary.json")
+        listing = lru_cache(lambda: _list(folder, stack.enter_context(files.opened(folder, names))))
+        summary = cache.remembered(home / "summary.json", lambda: listing().summary())
 
-        holds_out = "valid" not in summary["splits"]
-        sources = {"train" if name == "valid" and holds_out else name for name in splits}
-        found: dict[str, Split] = {}
-        notes = summary["notes"]
-        for name in sources.intersection(summary["splits"]):
-            stem = home / f"{name}-{image_size}"
-            if not stem.with_suffix(".json").exists():
-                samples = [sample for sample in listing().samples if sample.split == name]
-                cache.save(stem, image_size, samples, summary["labels"])
-            found[name], troubles = cache.load(stem, image_size)
-            notes += troubles
+        def samples(split: str) -> list[Sample]:
+            return [sample for sample in listing().samples if sample.annotation.split == split]
 
-    if holds_out and "train" in found:
-        found["train"], found["valid"] = hold_out(found["train"], fraction, min_tracks)
-    classes = [SignClass(*entry) for entry in summary["classes"]]
-    if "train" in found:
-        untrained = np.setdiff1d(range(len(classes)), found["train"].labels)
-        notes.append(("Classes with no training images", [classes[i].name for i in untrained]))
-    if holds_out and fraction and min_tracks == 2 and "valid" in found:
-        unchecked = np.setdiff1d(found["train"].labels, found["valid"].labels)
-        trouble = "Classes with no validation images, as their file names show a single sign"
-        notes.append((trouble, [classes[i].name for i in unchecked]))
-    found = {name: found[name] for name in SPLITS if name in splits and len(found.get(name, ()))}
-    notes = sorted(Note(*note) for note in notes if note[1])
-    return Dataset(folder, summary["layout"], classes, summary["is_gtsrb"], found, notes)
+        present = summary["splits"]
+        wanted = {*splits, "train"} if "valid" in splits and "valid" not in present else splits
+        parts = {
+            name: cache.split(
+                home / f"{name}-{image_size}", image_size, partial(samples, name), summary["labels"]
+            )
+            for name in SPLITS
+            if name in wanted and name in present
+        }
+
+    is_german = summary["is_german"]
+    classes = [(sign_class if is_german else SignClass)(*entry) for entry in summary["classes"]]
+    troubles = defaultdict(list)
+    for trouble, concerned in summary["notes"] + [n for part in parts.values() for n in part.notes]:
+        troubles[trouble] += concerned
+    if "train" in parts:
+        untrained = np.setdiff1d(range(len(classes)), parts["train"].crops.labels)
+        troubles["Classes with no training images"] = [classes[i].name for i in untrained]
+
+    def crops(is_known: bool) -> dict[str, Split]:
+        chosen = {n: p.crops.subset((p.crops.labels >= 0) == is_known) for n, p in parts.items()}
+        return {name: split for name, split in chosen.items() if len(split)}
+
+    notes = sorted(Note(*note) for note in troubles.items() if note[1])
+    scenes = {name: part.scenes for name, part in parts.items() if part.scenes}
+    layout = summary["layout"]
+    return Dataset(folder, layout, classes, is_german, crops(True), notes, scenes, crops(False))
 
 
-def _read(folder: Path, openers: dict[str, files.Opener]) -> Listing:
-    reader = udacity if any(map(udacity.split_of, openers)) else image_files
+def map_scenes(
+    action: Callable[[Scene, Photo], T], dataset: Dataset, scenes: list[Scene]
+) -> Iterator[T]:
+    """Call `action` on each scene and its photo, in threads. Scenes are too large to cache."""
+    with files.opened(dataset.folder, files_under(dataset.folder)) as readers:
+        yield from map_ahead(lambda scene: action(scene, read(readers[scene.name]())), scenes)
+
+
+def _list(folder: Path, readers: files.Files) -> Listing:
+    reader = udacity if any(map(udacity.split_of, readers)) else image_files
     try:
-        listing: Listing = reader.read(openers)
+        listing: Listing = reader.read(readers)
     except UserError as error:
         raise UserError(f"In {folder}: {error}") from error
-    if not listing.samples:
+    if not listing.counts:
         raise UserError(
             f"{folder} holds no labelled images. It needs GTSRB (`traffic-signs download`), a "
-            "folder of images for each class, or a CSV with the columns 'filename' and 'label'."
+            "folder of images for each class, a CSV with the columns 'filename' and 'label', or "
+            "boxes as YOLO, COCO or Pascal VOC writes them."
             + "".join(f"\n{note}" for note in listing.notes if note.names)
         )
     return listing

@@ -3,14 +3,15 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import UserError
+from ..media.boxes import Boxes
 from ..media.images import Pixels
 from ..signs import SignClass
 from .listing import Note
@@ -25,10 +26,19 @@ class Split:
     store: Pixels  # memory-mapped, and shared with the splits that were cut from the same files
     rows: Integers  # where each image is in the store
     labels: Integers  # places in `Dataset.classes`
-    tracks: Integers  # equal for frames of one physical sign
+    tracks: NDArray[np.object_]  # equal for frames of one physical sign, and within a scene
     sizes: Integers  # original width and height
     names: NDArray[np.object_]
-    digest: str  # of the store's pixels, labels and tracks
+    image_ids: Integers  # of the files that they came from
+    is_cut: NDArray[np.bool_]  # from a scene
+    digest: str  # of the store's pixels and labels, and of its scenes
+
+    @classmethod
+    def in_memory(cls, images: Pixels, labels: Integers, name: str) -> Self:
+        rows = np.arange(len(images), dtype=np.int64)
+        names = np.array([f"{name} {row}" for row in rows], object)
+        sizes = np.full((len(rows), 2), images.shape[1])
+        return cls(images, rows, labels, names, sizes, names, rows, rows < 0, name)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -46,13 +56,22 @@ class Split:
             yield self.images(which), self.labels[which]
 
     def subset(self, which: Any) -> "Split":
-        columns = self.rows, self.labels, self.tracks, self.sizes, self.names
-        rows, labels, tracks, sizes, names = (column[which] for column in columns)
-        return Split(self.store, rows, labels, tracks, sizes, names, self.digest)
+        columns = vars(self).keys() - {"store", "digest"}
+        return replace(self, **{name: getattr(self, name)[which] for name in columns})
 
     def thinned(self) -> "Split":
         """At most 5,000 images, evenly spaced: plenty for a curve or a calibration."""
         return self.subset(slice(None, None, max(1, math.ceil(len(self) / 5000))))
+
+
+class Scene(NamedTuple):
+    """A photo with a box around each of its signs."""
+
+    name: str
+    track: str
+    image_id: int
+    boxes: Boxes
+    labels: Integers  # places in `Dataset.classes`, or UNKNOWN or IGNORED
 
 
 @dataclass(frozen=True)
@@ -60,13 +79,17 @@ class Dataset:
     folder: Path
     layout: str
     classes: list[SignClass]
-    is_gtsrb: bool  # whether German names and symmetries apply
+    is_german: bool  # whether German names and symmetries apply
     splits: dict[str, Split]  # of "train", "valid" and "test", those that have images
     notes: list[Note]  # what was left out, and why
+    scenes: dict[str, list[Scene]] = field(default_factory=dict)  # by split
+    unknown: dict[str, Split] = field(default_factory=dict)  # signs of no class, by split
 
     def __repr__(self) -> str:
         sizes = " / ".join(f"{len(split):,} {name}" for name, split in self.splits.items())
-        kind = "GTSRB's signs, " if self.is_gtsrb else ""
+        if self.scenes:
+            sizes += " signs, with " + " / ".join(f"{len(s):,}" for s in self.scenes.values()) + " scenes"
+        kind = "German signs, " if self.is_german else ""
         return f"{self.folder} ({kind}{self.layout}): {len(self.classes)} classes, {sizes}"
 
     def describe(self) -> str:
@@ -89,8 +112,22 @@ class Dataset:
     def test(self) -> Split:
         return self.split("test")
 
+    def renamed(self, old: str, new: str) -> Self:
+        """Return the data with one split under another name."""
+        parts: dict[str, Any] = {"splits": self.splits, "scenes": self.scenes, "unknown": self.unknown}
+        for kind, by_split in parts.items():
+            parts[kind] = {new if name == old else name: part for name, part in by_split.items()}
+        return replace(self, **parts)
+
+    def image_ids(self, name: str) -> Integers:
+        """Return the ids of a split's image files, scenes with no sign among them."""
+        crops = [part[name].image_ids for part in (self.splits, self.unknown) if name in part]
+        scenes = np.array([scene.image_id for scene in self.scenes.get(name, [])], np.int64)
+        return np.unique(np.concatenate([*crops, scenes]))
+
     @property
     def digest(self) -> str:
         """Follows from the contents, so it outlives a move or a copy."""
-        contents = self.classes, [(name, split.digest) for name, split in self.splits.items()]
+        digests = sorted({split.digest for split in self.splits.values()})
+        contents = [(sign.id, sign.name) for sign in self.classes], digests
         return hashlib.sha256(ascii(contents).encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Fetching the official GTSRB archives."""
 
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -8,7 +9,9 @@ import pooch
 from filelock import FileLock
 
 from ..errors import UserError
-from ..terminal import Advance, progress, say
+from ..terminal import Advance, progress
+
+logger = logging.getLogger(__name__)
 
 ADDRESS = "https://sid.erda.dk/public/archives/daaeac0d7ce1152aea9b61d9f1e19370/"
 ARCHIVES = {
@@ -44,7 +47,7 @@ def download(folder: Path) -> None:
 
 
 def _fetch(address: str, name: str, staging: Path) -> None:
-    say(f"Fetching {address}{name}")
+    logger.info(f"Fetching {address}{name}")
     pooch.get_logger().setLevel("ERROR")
     try:
         with progress("Downloading") as advance:

@@ -1,21 +1,22 @@
 """The files of a data folder, with zip archives seen as folders."""
 
 import hashlib
+import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from io import BytesIO
 from pathlib import Path
-from typing import IO
 
 from ..errors import UserError
 from ..media.folders import is_system_file
 
 MAX_MEMBER_BYTES = 2**30
+UTF8_FLAG = 0x800
 
-Opener = Callable[[], IO[bytes]]
+Reader = Callable[[], bytes]
+Files = Mapping[str, Reader]  # by path within the data folder
 
 
 def fingerprint(folder: Path, names: list[str]) -> str:
@@ -25,17 +26,17 @@ def fingerprint(folder: Path, names: list[str]) -> str:
         try:
             status = Path(f"{folder}/{name}").stat()
             digest.update(ascii((name, status.st_size, status.st_mtime_ns)).encode())
-        except FileNotFoundError:  # a dangling link, which decoding will name
+        except OSError:  # a dangling link, which decoding will name
             digest.update(ascii(name).encode())
     return digest.hexdigest()[:16]
 
 
 @contextmanager
-def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
-    """A way to open each file. What is both in an archive and unpacked beside it counts once."""
+def opened(folder: Path, names: list[str]) -> Iterator[Files]:
+    """A way to read each file. What is both in an archive and unpacked beside it counts once."""
     archives = [name for name in names if name.lower().endswith(".zip")]
-    files: dict[str, Opener] = {
-        name: partial(_open, folder, name) for name in names if name not in archives
+    files: dict[str, Reader] = {
+        name: partial(_read, folder, name) for name in names if name not in archives
     }
     with ExitStack() as stack:
         for name in archives:
@@ -46,7 +47,7 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
             members = {
                 path: member
                 for member in archive.infolist()
-                if not (path := member.filename.replace("\\", "/")).endswith("/")
+                if not (path := _name_of(member)).endswith("/")
                 and not any(map(is_system_file, path.split("/")))
             }
             home = _where_unpacked(members, folder, names) if members else None
@@ -54,6 +55,15 @@ def opened(folder: Path, names: list[str]) -> Iterator[dict[str, Opener]]:
             for path, member in members.items():
                 files.setdefault(home + path, partial(_unpack, archive, member))
         yield dict(sorted(files.items()))
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 names without the flag that says so, and with accents apart."""
+    name = member.filename
+    if not member.flag_bits & UTF8_FLAG:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
 def _where_unpacked(
@@ -70,15 +80,15 @@ def _where_unpacked(
     return None
 
 
-def _open(folder: Path, name: str) -> IO[bytes]:
-    return (folder / name).open("rb")
+def _read(folder: Path, name: str) -> bytes:
+    return (folder / name).read_bytes()
 
 
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.file_size > MAX_MEMBER_BYTES:
         raise UserError(f"{member.filename} in {archive.filename} is over the limit of 1 GiB.")
     try:
-        return BytesIO(archive.read(member))
+        return archive.read(member)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise _damaged(archive.filename, error) from error
 

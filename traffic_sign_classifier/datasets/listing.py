@@ -5,17 +5,22 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import signs
-from ..media.images import Box, Photo
+from ..media.boxes import Box
+from ..media.images import Photo
 from ..signs import SignClass
 from ..terminal import some_of
 
-GERMAN_NAMES = {str(number): name for number, name in enumerate(signs.NAMES)}
+GERMAN_NAMES = {str(sign.id): sign.name for sign in signs.CATALOGUE}
+GTSRB_NAMES = {str(sign.id): sign.name for sign in signs.GTSRB}
+# Labels that name no class, and their places in arrays of class indices.
+UNKNOWN, IGNORED = -1, -2  # a sign of no class; a region that counts neither way
+RESERVED = {"_unknown": UNKNOWN, "_ignore": IGNORED}
 
 
 class Note(NamedTuple):
@@ -28,14 +33,34 @@ class Note(NamedTuple):
         return f"{self.trouble} ({len(self.names):,}): {some_of(self.names)}"
 
 
+class Label(NamedTuple):
+    text: str  # as it was written
+    box: Box | None = None
+
+
+class Annotation(NamedTuple):
+    """What the data say of one image."""
+
+    split: str
+    labels: list[Label]
+    size: tuple[float, float] | None = None  # what the boxes are measured in, if that is stated
+    is_scene: bool = False  # otherwise its one box, if it has one, decides
+
+
+class Found(NamedTuple):
+    """What the reader of one format returns."""
+
+    layout: str
+    annotations: dict[str, Annotation]  # by image
+    notes: list[Note]
+    class_names: dict[str, str]  # by label, where the labels are numbers
+
+
 class Sample(NamedTuple):
     name: str
-    split: str
-    label: str  # as `tidy_label` spells it
     track: str
-    read: Callable[[], Photo]
-    box: Box | None = None
-    stated_size: tuple[float, float] | None = None
+    read: Callable[[], bytes | Photo]
+    annotation: Annotation
 
 
 @dataclass
@@ -51,36 +76,40 @@ class Listing:
         return {
             "layout": self.layout,
             "labels": list(classes),
-            "classes": list(classes.values()),
-            "is_gtsrb": self.is_gtsrb(),
-            "splits": sorted({sample.split for sample in self.samples}),
+            "classes": [(sign.id, sign.name) for sign in classes.values()],
+            "is_german": self.is_german(),
+            "splits": sorted({sample.annotation.split for sample in self.samples}),
             "notes": self.notes,
         }
 
-    def is_gtsrb(self) -> bool:
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How many signs bear each label."""
+        texts = (label.text for sample in self.samples for label in sample.annotation.labels)
+        return Counter(label for label in map(tidy_label, texts) if label not in RESERVED)
+
+    def is_german(self) -> bool:
         """Numbers alone prove nothing: other countries' sets copy GTSRB's layout."""
-        counts = Counter(sample.label for sample in self.samples)
+        counts = self.counts
         if not counts.keys() <= GERMAN_NAMES.keys():
             return False
         if all(self.names.get(label) == GERMAN_NAMES[label] for label in counts):
             return True
-        if len(counts) < len(GERMAN_NAMES) or len(set(counts.values())) == 1:
+        if counts.keys() != GTSRB_NAMES.keys() or len(set(counts.values())) == 1:
             return False
         # How many images each class has is as good as a signature.
-        likeness = np.corrcoef([counts[label] for label in GERMAN_NAMES], signs.TRAINING_TRACKS)[
-            0, 1
-        ]
-        return bool(likeness > 0.97)
+        sizes = [counts[label] for label in GTSRB_NAMES]
+        return bool(np.corrcoef(sizes, signs.TRAINING_TRACKS)[0, 1] > 0.97)
 
     def classes(self) -> dict[str, SignClass]:
         """By label, in order. Numbered classes keep their numbers; named ones are counted off."""
-        labels = {sample.label for sample in self.samples}
-        known = GERMAN_NAMES if self.is_gtsrb() else self.names
+        labels = set(self.counts)
+        known = GERMAN_NAMES if self.is_german() else self.names
         is_numbered = all(label.isdecimal() for label in labels)
         names = {label: known.get(label, f"Class {label}") for label in labels}
         uses = Counter(name.lower() for name in names.values())
         classes = {}
-        for place, label in enumerate(sorted(labels, key=_natural_order)):
+        for place, label in enumerate(sorted(labels, key=natural_order)):
             # Models and data are matched by name, so no two classes may share one.
             name = names[label] if uses[names[label].lower()] == 1 else f"{names[label]} ({label})"
             classes[label] = SignClass(int(label) if is_numbered else place, name)
@@ -102,5 +131,5 @@ def spellings(labels: Iterable[str]) -> dict[str, str]:
     return {label: name for label, name in named.items() if not label.isdecimal()}
 
 
-def _natural_order(label: str) -> list[int | str]:
+def natural_order(label: str) -> list[int | str]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", label)]

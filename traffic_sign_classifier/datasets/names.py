@@ -6,11 +6,13 @@ from functools import cache
 
 SPLIT_WORD = re.compile(
     r"(?:.+[_-])?(?:(?P<train>train(?:ing)?)|(?P<valid>val(?:id(?:ation)?)?)|(?P<test>test(?:ing)?))"
-    r"(?:[ _-]?(?:images|set|data|labels|gt))?(?:\.[ct]sv)?",
+    r"(?:[ _-]?(?:images|set|data|labels|gt|20\d\d))?(?:\.(?:[ct]sv|json))?",
     re.IGNORECASE,
 )
-# 00012_00003.ppm and pole7_frame2.jpg are frames; IMG_0003.jpg and IMG_20240501_120001.jpg are not.
-FRAME = re.compile(r"(.*\d)[_-](?:frame|f)?[_-]?\d{1,5}\.\w+", re.IGNORECASE)
+# What Roboflow and file managers add to the name of a copy, and the file's own suffix.
+COPY_MARKS = re.compile(r"(?:(?:_[a-z]{3,4})?\.rf\.[0-9a-f]+|(?: -)? copy(?: \(?\d+\)?)?)*\.+\w+$", re.I)
+# 00012_00003 and pole7_frame2 are frames; IMG_0003 and IMG_20240501_120001 are not.
+FRAME = re.compile(r"(.*\d)(?<!(?:19|20)\d{6})[_-](?:frame|f)?[_-]?\d{1,9}", re.IGNORECASE)
 
 
 @cache
@@ -30,6 +32,8 @@ def split_of(picture: str) -> str | None:
 
 
 def track_of(picture: str) -> str:
+    """Return a name that the frames of one sign, and the copies of one photo, have in common."""
     folder, file = posixpath.split(picture)
-    frame = FRAME.fullmatch(file)
-    return f"{folder}/{frame[1]}" if frame else picture
+    stem = COPY_MARKS.sub("", file)
+    frame = FRAME.fullmatch(stem)
+    return f"{folder}/{frame[1]}_*" if frame else f"{folder}/{stem}"

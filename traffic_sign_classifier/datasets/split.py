@@ -1,20 +1,115 @@
-"""Holding out validation images."""
+"""Holding out validation images. A track's side follows from its name, never from the seed."""
+
+import hashlib
+import math
+import posixpath
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from .dataset import Split
+from ..runs.seen import Seen
+from .dataset import Dataset, Split
+from .listing import Note
+
+NUMBERED = re.compile(r"(.*?)\(?(\d{1,18})\)?")
+STRETCH = 10  # images
+SHORTEST_SEQUENCE = 3
 
 
-def hold_out(split: Split, fraction: float, min_tracks: int) -> tuple[Split, Split]:
-    """Whole tracks from each class: frames of one sign are near copies of each other.
+def hold_out(dataset: Dataset, fraction: float, min_tracks: int, seen: Seen | None = None) -> Dataset:
+    """Move whole tracks from training to validation, where the data have no validation set.
 
-    The choice ignores the run's seed, so that runs are compared on the same images.
+    Images that a run has `seen` stay on the side on which it saw them.
     """
-    held = np.zeros(len(split), bool)
-    for label in np.unique(split.labels):
-        tracks, frames = np.unique(split.tracks[split.labels == label], return_counts=True)
-        if fraction and len(tracks) >= min_tracks:
-            count = max(1, round(fraction * len(tracks)))
-            spare = tracks[frames <= frames.sum() / 2]
-            held |= np.isin(split.tracks, np.random.RandomState(label).permutation(spare)[:count])
-    return split.subset(~held), split.subset(held)
+    if "valid" in dataset.splits or "train" not in dataset.splits:
+        return dataset
+    train, scenes = dataset.train, dataset.scenes.get("train", [])
+    tracks = [*train.tracks[~train.is_cut], *(scene.track for scene in scenes)]
+    held = held_tracks(tracks, fraction, min_tracks)
+    if seen:
+        ids = [*train.image_ids[~train.is_cut], *(scene.image_id for scene in scenes)]
+        held |= set(np.array(tracks, object)[np.isin(ids, seen.held_out)])
+        held -= set(np.array(tracks, object)[np.isin(ids, seen.trained)])
+    for label in np.setdiff1d(train.labels, train.labels[~_is_in(train, held)]):
+        held -= {train.tracks[train.labels == label][0]}  # every class keeps something to learn from
+
+    def divided(parts: dict[str, Split]) -> dict[str, Split]:
+        if "train" not in parts:
+            return parts
+        is_held = _is_in(parts["train"], held)
+        sides = {"train": parts["train"].subset(~is_held), "valid": parts["train"].subset(is_held)}
+        rest = {name: part for name, part in parts.items() if name != "train"}
+        return {name: part for name, part in (sides | rest).items() if len(part)}
+
+    splits = divided(dataset.splits)
+    sides = {
+        "train": [scene for scene in scenes if scene.track not in held],
+        "valid": [scene for scene in scenes if scene.track in held],
+        "test": dataset.scenes.get("test", []),
+    }
+    unchecked = np.setdiff1d(train.labels, train.labels[_is_in(train, held)])
+    trouble = "Classes with no validation images, as their file names show a single sign"
+    is_odd = fraction and min_tracks == 2 and not scenes and len(unchecked)
+    notes = [Note(trouble, [dataset.classes[i].name for i in unchecked])] if is_odd else []
+    return replace(
+        dataset,
+        splits=splits,
+        unknown=divided(dataset.unknown),
+        scenes={name: some for name, some in sides.items() if some},
+        notes=dataset.notes + notes,
+    )
+
+
+def held_tracks(tracks: list[str], fraction: float, min_tracks: int) -> set[str]:
+    """Choose among tracks, given once for each of their images and named by class, a tab and path."""
+    classes: dict[str, Counter[str]] = defaultdict(Counter)
+    for track in tracks:
+        classes[track.partition("\t")[0]][track] += 1
+    held: set[str] = set()
+    for frames in classes.values():
+        if fraction and len(frames) >= min_tracks:
+            spare = [track for track, count in frames.items() if count <= frames.total() / 2]
+            held |= _choose(spare, fraction) or {min(spare, key=_lot)}
+    return held
+
+
+def _choose(tracks: list[str], fraction: float) -> set[str]:
+    sequences: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for track in tracks:
+        numbered = NUMBERED.fullmatch(track)
+        sequences[numbered[1] if numbered else track].append((int(numbered[2]) if numbered else 0, track))
+    held = set()
+    for sequence in sequences.values():
+        if len(sequence) >= SHORTEST_SEQUENCE:
+            held |= _stretches(sorted(sequence), fraction)
+        else:
+            held |= {track for _, track in sequence if _lot(track) < fraction}
+    return held
+
+
+def _stretches(sequence: list[tuple[int, str]], fraction: float) -> set[str]:
+    """Numbered images may be a video's frames, so neighbours go together.
+
+    The first stretch is only as long as a short sequence can spare.
+    """
+    first, head = sequence[0]
+    step = math.gcd(*(number - first for number, _ in sequence)) or 1
+    period = round(STRETCH / fraction)
+    spared = int(fraction * len(sequence) + _lot(head))  # rounded by lot, so that it is fair
+    return {
+        track
+        for rank, (number, track) in enumerate(sequence)
+        if (place := (number - first) // step) % period < STRETCH and (place >= period or rank < spared)
+    }
+
+
+def _lot(track: str) -> float:
+    """A number from 0 to 1, which moving the data's folders leaves as it is."""
+    key = track.partition("\t")[0], posixpath.basename(track)
+    return int.from_bytes(hashlib.sha256(ascii(key).encode()).digest()[:6], "big") / 2**48
+
+
+def _is_in(split: Split, tracks: set[str]) -> np.typing.NDArray[np.bool_]:
+    return np.array([track in tracks for track in split.tracks], bool)

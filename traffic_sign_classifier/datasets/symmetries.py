@@ -29,7 +29,7 @@ def flip_table(dataset: Dataset, config: Config) -> FlipTable:
         places |= {sign.name.lower(): place, sign.id: place}
 
     for flip, name in list(enumerate(FLIPS))[1:] if config.augment.flips else []:
-        german = list(signs.SYMMETRIES[name]) if dataset.is_gtsrb else []
+        german = list(signs.SYMMETRIES[name]) if dataset.is_german else []
         if german and name == "top_bottom" and config.augment.near_flips:
             german += signs.NEARLY_TOP_BOTTOM
         declared = getattr(config.symmetries, name)

@@ -1,1 +1,38 @@
 """Scores for crops and for scenes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .crops import Scores
+from .scenes import SceneScores
+
+SYNTHETIC = "synthetic"  # the split of images made from artwork
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """All that is measured on one split."""
+
+    split: str
+    crops: Scores
+    scenes: SceneScores | None
+    model_classes: int
+    trained_on: int | None  # how many of the crops the model was trained on, where that is known
+
+    def summary(self) -> dict[str, Any]:
+        scenes = self.scenes.summary() if self.scenes else {}
+        counts = {"trained_on": self.trained_on, "among_classes": len(self.crops.classes)}
+        return self.crops.summary() | scenes | counts
+
+    def caveats(self) -> list[str]:
+        """Return what a reader must know before quoting the scores."""
+        among, lines = len(self.crops.classes), []
+        if self.split == SYNTHETIC:
+            lines.append("These images are made from the artwork. Real photos will score lower.")
+        elif self.trained_on is None:
+            lines.append("It is not known whether the model was trained on any of these images.")
+        else:
+            lines.append(f"The model was trained on {self.trained_on or 'none'} of these images.")
+        if among < self.model_classes:
+            lines.append(f"It has {self.model_classes} classes, and was scored among the data's {among}.")
+        return lines

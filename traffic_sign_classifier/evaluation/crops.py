@@ -1,27 +1,24 @@
 """Scoring a model on a split: top-1 over every image, with no abstaining."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..datasets import DEFAULT_DATA_DIR, SPLITS, Dataset, Split, load_dataset
+from ..datasets import Dataset, Split
 from ..datasets.dataset import Integers
 from ..errors import UserError
-from ..inference.classifier import Classifier
+from ..inference.model import Model
 from ..inference.network import Floats
-from ..runs import SHIPPED_DIR, Run
 from ..signs import SignClass
 from ..terminal import some_of
 
 
 @dataclass(frozen=True)
 class Scores:
-    classes: list[SignClass]  # the model's
+    classes: list[SignClass]  # those among which the model chose
     split: Split
     truth: Integers  # places in `classes`
     probabilities: Floats
@@ -57,6 +54,7 @@ class Scores:
         return [
             {
                 "class_id": sign.id,
+                "code": sign.code,
                 "name": sign.name,
                 "images": int(actual[i]),
                 "errors": int(actual[i] - right[i]),
@@ -74,45 +72,23 @@ class Scores:
         ]
 
 
-def score(classifier: Classifier, dataset: Dataset, split_name: str) -> Scores:
-    """Classes are matched by name, and data with classes that the model lacks are refused."""
-    places = {sign.name.lower(): place for place, sign in enumerate(classifier.classes)}
+def class_places(model: Model, dataset: Dataset) -> Integers:
+    """Return where each of the data's classes is among the model's. They are matched by name."""
+    places = {sign.name.lower(): place for place, sign in enumerate(model.classes)}
     if unknown := [sign.name for sign in dataset.classes if sign.name.lower() not in places]:
         raise UserError(
             f"{dataset.folder} has classes that the model was not trained on: {some_of(unknown)}. "
-            f"The model has: {some_of([sign.name for sign in classifier.classes])}."
+            f"The model has: {some_of([sign.name for sign in model.classes])}."
         )
-    split = dataset.split(split_name)
-    truth = np.array([places[sign.name.lower()] for sign in dataset.classes])[split.labels]
-    rows = [classifier.probabilities(images) for images, _ in split.batches(1024)]
-    return Scores(classifier.classes, split, truth, np.concatenate(rows))
+    return np.array([places[sign.name.lower()] for sign in dataset.classes], np.int64)
 
 
-def score_held_out(classifier: Classifier, dataset: Dataset) -> dict[str, Scores]:
-    """Validation, then test; the training images only where there are no others."""
-    names = [name for name in dataset.splits if name != "train"] or ["train"]
-    return {name: score(classifier, dataset, name) for name in names}
-
-
-def data_for(run: Run, data_dir: Path | None = None, splits: Collection[str] = SPLITS) -> Dataset:
-    """Data sized and split as the run's were; by default, the very folder that it trained on."""
-    if data_dir is None:
-        is_there = run.folder != SHIPPED_DIR and run.data_dir.is_dir()
-        data_dir = run.data_dir if is_there else DEFAULT_DATA_DIR
-        if data_dir.is_relative_to(Path.cwd()):
-            data_dir = data_dir.relative_to(Path.cwd())
-    return load_dataset(
-        data_dir,
-        image_size=run.settings["model.image_size"],
-        fraction=run.settings["validation.fraction"],
-        min_tracks=run.settings["validation.min_tracks"],
-        splits=splits,
-    )
-
-
-def split_to_score(run: Run, data_dir: Path | None, asked: str | None) -> tuple[Dataset, str]:
-    """The split asked for, else test, else valid. No other is decoded."""
-    for name in [asked] if asked else ["test", "valid"]:
-        if (dataset := data_for(run, data_dir, [name])).splits:
-            break
-    return dataset, name
+def score(model: Model, dataset: Dataset, split: str | Split) -> Scores:
+    """Score a split. A model with more classes than the data chooses among the data's alone."""
+    split = dataset.split(split) if isinstance(split, str) else split
+    places = class_places(model, dataset)
+    among = np.sort(places) if len(places) > 1 else np.arange(len(model.classes))
+    logits = np.concatenate([model.network(images) for images, _ in split.batches(1024)])
+    probabilities = model.calibration.probabilities(logits.astype(float))[:, among]
+    truth = np.searchsorted(among, places[split.labels])
+    return Scores([model.classes[place] for place in among], split, truth, probabilities)

@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from .network import Floats
 
 ANSWER_FROM = 0.5  # a class is named when it is likelier than everything else together
-NONE_SHARE = 0.68  # of a typical sign's evidence, at which "none of these" is as likely
-MOST_DOUBTED = 0.01  # share of the validation images that may fall below that
 
 
 class Calibration(NamedTuple):
@@ -17,29 +15,29 @@ class Calibration(NamedTuple):
 
     temperature: float
     none_logit: float
+    is_centred: bool = False  # format 1 measured logits from their mean
 
     def probabilities(self, logits: Floats) -> Floats:
         """Each row sums to less than one, by the probability of no known sign."""
-        evidence = np.pad(centred(logits) - self.none_logit, ((0, 0), (0, 1))) / self.temperature
-        odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-        return odds[:, :-1] / odds.sum(axis=1, keepdims=True)
+        if self.is_centred:
+            logits = logits - logits.mean(axis=1, keepdims=True)
+        evidence = (logits - self.none_logit) / self.temperature
+        highest = evidence.max(axis=1, keepdims=True).clip(0)
+        odds = np.exp(evidence - highest)
+        return odds / (odds.sum(axis=1, keepdims=True) + np.exp(-highest))
 
 
 def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
-    evidence = centred(logits).max(axis=1)
-    none_logit = min(NONE_SHARE * np.median(evidence), np.quantile(evidence, MOST_DOUBTED))
+    """Fit both numbers by likelihood. A negative label means that no class is right."""
+    from scipy.optimize import minimize  # slow to import, and `predict` has no use for it
+
     # As Platt did, count one error more than was seen: a few flawless images prove no certainty.
     doubt = 1 / (len(labels) + 2)
 
-    def loss(calibration: Calibration) -> float:
-        right = calibration.probabilities(logits.astype(float))[np.arange(len(labels)), labels]
-        right = right.clip(1e-15, 1 - 1e-15)
+    def loss(guess: NDArray[np.float64]) -> float:
+        rows = Calibration(*guess).probabilities(logits.astype(float))  # type: ignore[arg-type]
+        right = np.where(labels < 0, 1 - rows.sum(axis=1), rows[np.arange(len(labels)), labels])
+        right = right.clip(1e-12, 1 - 1e-12)
         return -np.mean((1 - doubt) * np.log(right) + doubt * np.log1p(-right))
 
-    choices = (Calibration(float(t), float(none_logit)) for t in np.geomspace(0.1, 5, 60))
-    return min(choices, key=loss)
-
-
-def centred(logits: Floats) -> Floats:
-    """The evidence for each class. Training leaves none for any, where there is no sign."""
-    return logits - logits.mean(axis=1, keepdims=True)
+    return Calibration(*minimize(loss, [1, 0], bounds=[(0.1, 10), (-5, 5)]).x.round(4).tolist())

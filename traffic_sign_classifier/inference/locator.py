@@ -1,97 +1,75 @@
 """Finding signs of any class and size in a photo."""
 
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..media.images import Box, Pixels
-from .network import Network
+from .. import runs
+from ..media.boxes import Boxes, box_sizes, clip_boxes, merge_boxes
+from .network import Floats, Network
 
-# The network gives each cell a score and a box, for signs of SMALLEST to LARGEST px.
-CELL = 8
-SMALLEST, TYPICAL, LARGEST = 17, 28, 44
-GREY = 128  # what lies beyond a photo's edge
+# Each head gives each of its cells a score and a box, for signs of SMALLEST to LARGEST cells.
+STRIDES = 8, 16, 32
+SMALLEST, TYPICAL, LARGEST = 1.6, 3.5, 4.5
 
-LEVEL_RATIO = 1.5  # between one scale of the photo and the next
-LARGEST_LEVEL = 400  # px, as the side of a square of that area
-LONGEST_LEVEL = 1600
-GAP = 16  # between the levels, which share one canvas
-MIN_SCORE = 0.1
-MOST_FOUND = 4
-
-
-class Candidate(NamedTuple):
-    box: Box
-    score: float
+TILE, CONTEXT = 1920, 96  # px; a larger photo is read in overlapping parts, to bound memory
+MIN_SCORE = 0.25
+MOST_FOUND = 500
 
 
 class Locator:
     def __init__(self, path: Path) -> None:
         self.network = Network(path)
+        # Signs too large for the heads are found in reduced copies. Format 1 had a single head.
+        self.reduction = 4 if len(self.network.session.get_outputs()) > 1 else 1.5
 
-    def find(self, image: Image.Image) -> list[Candidate]:
-        """The likeliest signs, best first."""
-        canvas, levels = _pyramid(image)
-        cells = self.network(canvas[None])[0]
-        rows, columns = np.nonzero(cells[..., 0] > np.log(MIN_SCORE / (1 - MIN_SCORE)))
-        hits = cells[rows, columns]
-        centres = (np.stack([columns, rows], axis=1) + 0.5 + hits[:, 1:3]) * CELL
-        halves = TYPICAL * np.exp(hits[:, 3:5]) / 2
+    @classmethod
+    def of(cls, run: runs.Run) -> "Locator":
+        """Return the run's own locator, or else the shipped one."""
+        return cls((run if run.locator_file.exists() else runs.Run(runs.SHIPPED_DIR)).locator_file)
 
-        boxes, scores = [], []
-        for corner, size in levels:
-            inside = np.all((centres >= corner) & (centres < corner + size), axis=1)
-            centre, half = centres[inside] - corner, halves[inside]
-            boxes.append(np.hstack([centre - half, centre + half]) * np.tile(image.size / size, 2))
-            scores.append(1 / (1 + np.exp(-hits[inside, 0])))
-        return _merge(np.concatenate(boxes), np.concatenate(scores))
+    def find(
+        self, image: Image.Image, min_score: float = MIN_SCORE, most: int = MOST_FOUND
+    ) -> tuple[Boxes, NDArray[Any]]:
+        """Return the boxes of likely signs, and their scores from 0 to 1, best first."""
+        found = np.concatenate([
+            hits * (*np.tile(np.divide(image.size, level.size), 2), 1)
+            for level in self._levels(image)
+            for hits in self._hits(level, min_score)
+        ])  # fmt: skip
+        found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
+        boxes, scores = merge_boxes(found[:, :4], found[:, 4], 0.4, most)
+        return clip_boxes(boxes, image.size), scores
 
+    def _levels(self, image: Image.Image) -> Iterator[Image.Image]:
+        yield image
+        while min(image.size) > self.reduction * TYPICAL * STRIDES[0]:
+            size = round(image.width / self.reduction), round(image.height / self.reduction)
+            yield (image := image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1))
 
-def _pyramid(image: Image.Image) -> tuple[Pixels, list[tuple[NDArray[Any], NDArray[Any]]]]:
-    """Ever smaller copies on one canvas, and each one's corner and size."""
-    full = np.array(image.size)
-    scale = min(1.2, LARGEST_LEVEL / np.sqrt(full.prod()), LONGEST_LEVEL / full.max())
-    sizes = [np.maximum((full * scale).round().astype(int), 1)]
-    while sizes[-1].min() > TYPICAL:
-        sizes.append((sizes[-1] / LEVEL_RATIO).round().astype(int))
-
-    # Shelves as wide as the second and third levels together, which is about the first.
-    width = max(sizes[0][0], sum(size[0] + GAP for size in sizes[1:3]) - GAP) + GAP
-    levels, x, y, bottom = [], GAP // 2, GAP // 2, 0
-    for size in sizes:
-        if x + size[0] + GAP // 2 > width:
-            x, y = GAP // 2, bottom + GAP
-        levels.append((np.array([x, y]), size))
-        x, bottom = x + size[0] + GAP, max(bottom, y + size[1])
-
-    canvas = Image.new("RGB", (_whole_cells(width), _whole_cells(bottom + GAP // 2)), (GREY,) * 3)
-    for corner, size in levels:
-        image = image.resize(size.tolist(), Image.Resampling.BILINEAR, reducing_gap=2)
-        canvas.paste(image, corner.tolist())
-    return np.asarray(canvas), levels
+    def _hits(self, image: Image.Image, min_score: float) -> Iterator[NDArray[Any]]:
+        """Yields rows of a box and a score."""
+        for corner in product(range(0, image.width, TILE), range(0, image.height, TILE)):
+            start = np.maximum(np.subtract(corner, CONTEXT), 0)
+            end = np.minimum(np.add(corner, TILE + CONTEXT), image.size)
+            end += -end % STRIDES[-1]  # what lies beyond the photo is black, as in training
+            pixels = np.asarray(image.crop((*start.tolist(), *end.tolist())))
+            for stride, cells in zip(STRIDES, self.network.outputs(pixels[None]), strict=False):
+                first = (corner - start) // stride
+                own = cells[0, first[1] :, first[0] :][: TILE // stride, : TILE // stride]
+                yield decode_cells(own, stride, min_score) + (*corner, *corner, 0)
 
 
-def _whole_cells(length: int) -> int:
-    return -(-int(length) // CELL) * CELL
-
-
-def _merge(boxes: NDArray[Any], scores: NDArray[Any]) -> list[Candidate]:
-    """Neighbouring cells and levels see the same sign. Their mean box beats any one of them."""
-    finds: list[Candidate] = []
-    while len(scores) and len(finds) < MOST_FOUND:
-        same = iou(boxes, boxes[scores.argmax()]) > 0.4
-        box = np.average(boxes[same], axis=0, weights=scores[same] ** 2)
-        finds.append(Candidate(tuple(box.tolist()), float(scores.max())))
-        boxes, scores = boxes[~same], scores[~same]
-    return finds
-
-
-def iou(boxes: NDArray[Any], box: NDArray[Any]) -> NDArray[Any]:
-    """Intersection over union."""
-    sides = np.minimum(boxes[..., 2:], box[2:]) - np.maximum(boxes[..., :2], box[:2])
-    shared = sides.clip(0).prod(axis=-1)
-    areas = (boxes[..., 2:] - boxes[..., :2]).prod(axis=-1) + (box[2:] - box[:2]).prod()
-    return shared / (areas - shared)
+def decode_cells(cells: Floats, stride: int, min_score: float) -> NDArray[Any]:
+    """Turn one head's grid into rows of a box, in pixels, and a score."""
+    rows, columns = np.nonzero(cells[..., 0] > np.log(min_score / (1 - min_score)))
+    hits = cells[rows, columns].astype(float)
+    centres = np.stack([columns, rows], axis=1) + 0.5 + hits[:, 1:3]
+    halves = TYPICAL * np.exp(hits[:, 3:5].clip(max=2)) / 2
+    scores = 1 / (1 + np.exp(-hits[:, :1]))
+    return np.hstack([stride * (centres - halves), stride * (centres + halves), scores])

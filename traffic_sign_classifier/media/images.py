@@ -1,23 +1,31 @@
 """File → RGB pixels → model input: the one path for training and prediction."""
 
+import io
 import os
-import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.PngImagePlugin import PngInfo
 
 from ..errors import UserError
+from ..storage import MARK
+from .boxes import Box, clip_boxes, with_margin
+from .geotags import Geotag, read_geotag
 
 Pixels = NDArray[np.uint8]
-Box = tuple[float, float, float, float]  # left, top, right, bottom
-Source = str | os.PathLike[str] | IO[bytes] | Image.Image | NDArray[Any]
+Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000
+MAX_TRANSPARENT_PIXELS = 100_000_000  # beyond it they are halved, as flattening needs a copy
+STRIP = 256  # rows
 # Pillow reads more than these, some of them by running other programs.
-FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "HEIF", "AVIF")
+FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
 TURNS = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -27,12 +35,6 @@ TURNS = {  # by EXIF orientation
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-# GTSRB's framing, which every model learns: a margin of a tenth of the sign on each side.
-MARGIN = 0.1
-
-pillow_heif.register_heif_opener(thumbnails=False)
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit refuses a 200-megapixel phone's photos
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 class UnreadableImage(UserError):
@@ -42,65 +44,138 @@ class UnreadableImage(UserError):
 class Photo(NamedTuple):
     image: Image.Image  # upright RGB, perhaps decoded at a fraction of its size
     size: tuple[int, int]  # upright, in full
+    geotag: Geotag | None = None
+
+    def cut(self, box: Box, size: int) -> Pixels:
+        """Return a box, given in the full photo's pixels, as a square of `size` px."""
+        scale = self.image.width / self.size[0]
+        left, top, right, bottom = (edge * scale for edge in box)
+        return model_input(self.image, size, (left, top, right, bottom))
 
 
 def holds_image(path: str) -> bool:
     """By its first bytes, whatever its name."""
     try:
-        Image.open(path, formats=FORMATS).close()
-    except UnidentifiedImageError:
+        with _opened(path):
+            return True
+    except (UnidentifiedImageError, FileNotFoundError):
         return False
-    except (OSError, ValueError, Image.DecompressionBombError):
-        pass  # reading it will give the reason
-    return True
+    except Exception:  # reading it will give the reason
+        return True
 
 
-def read(source: Source, enough: int | None = None) -> Photo:
-    """Decode any ordinary image. A JPEG may come reduced, to no less than `enough` px a side."""
+def read(source: Source, enough: int | None = None, bgr: bool = False) -> Photo:
+    """Decode any ordinary image, or raise UnreadableImage.
+
+    A JPEG may come reduced, to no less than `enough` px a side. `bgr` says that an array's
+    channels are in OpenCV's order.
+    """
     try:
         if isinstance(source, np.ndarray):
-            source = _from_array(source)
+            source = _from_array(source, bgr)
         if isinstance(source, Image.Image):
             return _upright_rgb(source, enough=None)
-        with Image.open(source, formats=FORMATS) as image:
+        with _opened(source) as image:
             return _upright_rgb(image, enough)
-    except Image.DecompressionBombError as error:
-        raise UnreadableImage(f"over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise UnreadableImage("not an image in a known format") from error
+    except (UnreadableImage, Image.DecompressionBombError, TypeError) as error:
+        raise UnreadableImage(str(error)) from error
     except Exception as error:  # decoders raise almost anything at a damaged file
-        raise UnreadableImage(getattr(error, "strerror", None) or str(error).strip()) from error
+        reason = getattr(error, "strerror", None) or "the file is damaged or cut short"
+        raise UnreadableImage(reason) from error
 
 
-def _from_array(array: NDArray[Any]) -> Image.Image:
-    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
-        raise ValueError(
+def read_transparent(content: bytes) -> Image.Image:
+    """Decode an image as RGBA, or raise UnreadableImage."""
+    flat = read(content).image
+    with _opened(content) as image:
+        return (image if image.has_transparency_data else flat).convert("RGBA")
+
+
+def encode(image: Image.Image, kind: str) -> bytes:
+    """Return a PNG or JPEG file that bears our mark and none of the source's metadata."""
+    image, file, notes = image.copy(), io.BytesIO(), PngInfo()
+    image.info = {}
+    notes.add_text("Software", MARK)
+    image.save(file, kind, quality=92, comment=MARK, pnginfo=notes)
+    return file.getvalue()
+
+
+@contextmanager
+def _opened(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Iterator[Image.Image]:
+    """`Image.open` refuses a 200-megapixel phone's photos, unless a process-wide limit is raised."""
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            source = stack.enter_context(Path(source).open("rb"))
+        if isinstance(source, bytes | bytearray | memoryview):
+            source = io.BytesIO(source)
+        if not hasattr(source, "read"):
+            raise UnreadableImage(f"{type(source).__name__} is no path, file, image or array")
+        file = source if source.seekable() else io.BytesIO(source.read())
+        file.seek(0)
+        start = file.read(32)
+        file.seek(0)
+        if not start:
+            raise UnreadableImage("the file is empty")
+        yield _open(file, start)
+
+
+def _open(file: IO[bytes], start: bytes) -> Image.Image:
+    if pillow_heif.is_supported(start) and b"avi" not in start:  # AVIF shares HEIC's container
+        return pillow_heif.HeifImageFile(file)
+    for register in Image.preinit, Image.init:  # the second is slow, and seldom needed
+        register()
+        for decoder, accepts in (Image.OPEN[name] for name in FORMATS if name in Image.OPEN):
+            if accepts and accepts(start) is True:
+                return decoder(file, "")
+    raise UnidentifiedImageError
+
+
+def _from_array(array: NDArray[Any], bgr: bool) -> Image.Image:
+    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise UnreadableImage(
             f"an array must be uint8, height × width × 3; this is {array.dtype}, {array.shape}"
         )
-    return Image.fromarray(array)
+    image = Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
+    if bgr and image.mode != "L":
+        blue, green, red, *alpha = image.split()
+        return Image.merge(image.mode, (red, green, blue, *alpha))
+    return image
 
 
 def _upright_rgb(image: Image.Image, enough: int | None) -> Photo:
     width, height = image.size
     if width * height > MAX_PIXELS:
-        raise Image.DecompressionBombError
+        raise UnreadableImage(f"over the limit of {MAX_PIXELS // 10**6} megapixels")
     if width * height == 0:
-        raise ValueError("the image is empty")
+        raise UnreadableImage("the image is empty")
     if enough:
         image.draft(None, (enough, enough))
     image.load()
-    # TIFF and HEIF are turned as they load, and their tag cleared.
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    exif = image.getexif()  # TIFF and HEIF are turned as they load, and their tag cleared
+    geotag = read_geotag(exif) if exif else None
+    if image.mode.startswith("I") or image.mode == "F":
+        image = _eight_bit(image)
+    if image.has_transparency_data:
+        image = _on_white(image)
+    orientation = exif.get(ExifTags.Base.Orientation, 1)
     if orientation in TURNS:  # `exif_transpose` also rewrites the tags, and fails on odd ones
         image = image.transpose(TURNS[orientation])
     if orientation in (5, 6, 7, 8):
         width, height = height, width
-    if image.mode.startswith("I") or image.mode == "F":
-        image = _eight_bit(image)
-    if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
-    return Photo(image if image.mode == "RGB" else image.convert("RGB"), (width, height))
+    return Photo(image if image.mode == "RGB" else image.convert("RGB"), (width, height), geotag)
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    """A strip at a time, since each step of compositing copies all that it is given."""
+    factor = 2 if image.width * image.height > MAX_TRANSPARENT_PIXELS else 1
+    flat = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)), "white")
+    for top in range(0, image.height, STRIP):
+        strip = image.crop((0, top, image.width, min(top + STRIP, image.height)))
+        strip = strip.convert("RGBA").reduce(factor)
+        flat.paste(strip, (0, top // factor), strip)
+    return flat
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -110,15 +185,10 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
 
 
-def with_margin(box: Box, margin: float = MARGIN) -> Box:
-    left, top, right, bottom = box
-    across, down = margin * (right - left), margin * (bottom - top)
-    return left - across, top - down, right + across, bottom + down
-
-
-def sign_in_crop(size: tuple[int, int]) -> Box:
-    """Where the sign is, if the image is framed as GTSRB's are."""
-    return with_margin((0, 0, *size), -MARGIN / (1 + 2 * MARGIN))
+def cut_out(image: Image.Image, sign: Box) -> Image.Image:
+    """Return a sign with its usual margin, as far as the image reaches."""
+    left, top, right, bottom = clip_boxes(with_margin(sign), image.size)[0].round().astype(int).tolist()
+    return image.crop((left, top, right, bottom))
 
 
 def model_input(image: Image.Image, size: int, box: Box | None = None) -> Pixels:
@@ -132,4 +202,6 @@ def model_input(image: Image.Image, size: int, box: Box | None = None) -> Pixels
     x = min(round(size * (inside[0] - left) / (right - left)), size - width)
     y = min(round(size * (inside[1] - top) / (bottom - top)), size - height)
     pixels = np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, inside, 3))
+    if (width, height) == (size, size):
+        return pixels
     return np.pad(pixels, ((y, size - height - y), (x, size - width - x), (0, 0)), mode="edge")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
-from ..config import Shape
+from ..config import Architecture
 from .layers import conv, dropout, linear, norm_relu
 
 scope = tf.compat.v1.variable_scope
@@ -17,7 +17,7 @@ class DenseNet:
     "plain" layers normalise what they add, once, where the paper's normalise all that they read.
     """
 
-    shape: Shape
+    shape: Architecture
     training: bool
     dtype: tf.DType = tf.float32
     seed: int = 0

@@ -12,7 +12,7 @@ OPSET = 17
 
 
 def export(
-    estimator: tf.estimator.Estimator, size: int | None, output: str, saved_model: Path
+    estimator: tf.estimator.Estimator, size: int | None, outputs: list[str], saved_model: Path
 ) -> bytes:
     """Write the SavedModel, and return the ONNX model. Both take uint8 RGB `images`."""
 
@@ -29,12 +29,12 @@ def export(
 
     with v1.Session(graph=tf.Graph()) as session:
         v1.saved_model.load(session, [tf.saved_model.SERVING], str(saved_model))
-        frozen = v1.graph_util.convert_variables_to_constants(session, session.graph_def, [output])
+        frozen = v1.graph_util.convert_variables_to_constants(session, session.graph_def, outputs)
     model, _ = tf2onnx.convert.from_graph_def(
         frozen,
         input_names=["images:0"],
-        output_names=[f"{output}:0"],
-        tensors_to_rename={"images:0": "images", f"{output}:0": output},
+        output_names=[f"{name}:0" for name in outputs],
+        tensors_to_rename={f"{name}:0": name for name in ("images", *outputs)},
         opset=OPSET,
     )
     return model.SerializeToString()

@@ -1,5 +1,6 @@
 """What happens beside the training steps: progress, history, safe checkpoints, stopping."""
 
+import logging
 import math
 import os
 import signal
@@ -14,8 +15,9 @@ import tensorflow as tf
 
 from ..cluster import Cluster
 from ..runs.history import History
-from ..terminal import Advance, say
+from ..terminal import Advance
 
+logger = logging.getLogger(__name__)
 v1 = tf.compat.v1
 
 HISTORY_POINTS = 200
@@ -97,7 +99,7 @@ class Validation(tf.estimator.Exporter):
             return  # there are no validation images
         step, loss, accuracy = (eval_result[k] for k in ("global_step", "image_loss", "accuracy"))
         self.history.add(step, valid_loss=loss, valid_accuracy=accuracy)
-        say(f"Step {step:,} of {self.total_steps:,}: validation {accuracy:.2%}, loss {loss:.3f}")
+        logger.info(f"Step {step:,} of {self.total_steps:,}: validation {accuracy:.2%}, loss {loss:.3f}")
 
 
 class StopOnSignal(tf.estimator.SessionRunHook):
@@ -141,7 +143,7 @@ class WatchWorkers(tf.estimator.SessionRunHook):
         while self.steps_left:  # after the last step, workers leave as they please
             misses = 0 if self.team.all_answer() else misses + 1
             if misses == 3:
-                say(f"Error: {LOST_WORKER}")
+                logger.error(f"Error: {LOST_WORKER}")
                 os._exit(1)
             time.sleep(1)
 

@@ -1,8 +1,9 @@
 """The one training loop: on a CPU, on one or several GPUs, or on several machines."""
 
+import logging
 import os
-import shutil
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ import tensorflow as tf
 from .. import cluster
 from ..config import Config
 from ..errors import UserError
+from ..parallel import usable_cores
 from ..runs.history import History
-from ..terminal import progress, say
-from . import hooks
+from ..terminal import progress
+from . import checkpoints, hooks
 from .processor import has_bfloat16
 
+logger = logging.getLogger(__name__)
 v1 = tf.compat.v1
 Modes = tf.estimator.ModeKeys
 ModelFn = Callable[[tf.Tensor, tf.Tensor, str], tf.estimator.EstimatorSpec]
@@ -38,6 +41,7 @@ class Shard(NamedTuple):
 class Job:
     """What to train. The loop knows nothing of signs."""
 
+    title: str
     config: Config
     folder: Path
     total_steps: int
@@ -51,8 +55,7 @@ class Job:
         return self.folder / "checkpoints"
 
     def saved_step(self) -> int:
-        latest = tf.train.latest_checkpoint(str(self.checkpoints))
-        return int(tf.train.load_variable(latest, "global_step")) if latest else 0
+        return checkpoints.saved_step(self.checkpoints)
 
     def estimator(self, strategy: Any = None) -> tf.estimator.Estimator:
         """With no strategy, an Estimator for this process alone, whatever TF_CONFIG says."""
@@ -85,21 +88,26 @@ def choose_dtype(config: Config) -> tf.DType:
         raise UserError("precision: this processor has no bfloat16. Set it to auto.")
     wanted = config.precision == "auto" and not gpus and has_bfloat16()
     dtype = tf.bfloat16 if wanted or config.precision == "bfloat16" else tf.float32
-    device = f"GPU × {gpus}" if gpus else f"CPU, {os.cpu_count()} cores"
-    say(f"Device: {device}, {dtype.name}")
+    device = f"GPU × {gpus}" if gpus else f"CPU, {usable_cores()} cores"
+    logger.info(f"Device: {device}, {dtype.name}")
+    if gpus:  # TensorFlow's own warning is off, with the rest of its log
+        logger.warning("A GPU newer than TensorFlow 2.15 may first compile for half an hour.")
     return dtype
 
 
 def fit(job: Job) -> None:
     """Train up to the last step, going on from the newest checkpoint."""
+    if cluster.from_environment().is_chief:
+        checkpoints.drop_damaged(job.checkpoints)
     first_step = job.saved_step()
     if first_step >= job.total_steps:
         return
     if first_step:
-        say(f"Resuming at step {first_step:,} of {job.total_steps:,}.")
+        logger.info(f"Resuming at step {first_step:,} of {job.total_steps:,}.")
     try:
         # The graph is for the strategy, which in eager mode starts a server of its own.
-        with tf.Graph().as_default(), _event_files():
+        with tf.Graph().as_default(), _event_files(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "To make it possible to preserve tf.data options")
             _train_and_evaluate(job, first_step)
     except (hooks.Diverged, tf.errors.InvalidArgumentError) as error:
         if isinstance(error, tf.errors.OpError) and "SelfAdjointEig" not in error.message:
@@ -118,7 +126,7 @@ def fit(job: Job) -> None:
             raise
         raise UserError(hooks.LOST_WORKER) from error
     if (step := job.saved_step()) < job.total_steps and cluster.from_environment().is_chief:
-        say(f"Stopped, and saved at step {step:,}. The same command resumes.")
+        logger.info(f"Stopped, and saved at step {step:,}. The same command resumes.")
         raise KeyboardInterrupt
 
 
@@ -155,7 +163,7 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
     def validate() -> None:
         validation.export(job.estimator().evaluate(validation_input))
 
-    with progress("Training") as advance:
+    with progress(job.title) as advance:
         train_hooks = [
             hooks.Progress(job.total_steps, config.batch_size, history, advance),
             stopper,
@@ -194,8 +202,6 @@ def _strategy(workers: int) -> Any:
 
 
 def _writers(job: Job, listeners: list[Any]) -> list[tf.estimator.SessionRunHook]:
-    for half_written in job.checkpoints.glob("*_temp"):
-        shutil.rmtree(half_written)
     folder = str(job.checkpoints)
     return [
         hooks.Summaries(job.config.summary_steps, folder),

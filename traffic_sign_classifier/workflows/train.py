@@ -1,21 +1,26 @@
 """The whole job: load, train, export, calibrate, score, report."""
 
+import logging
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from .. import cluster, runs
-from ..config import Config, Shape, load_config
-from ..datasets import DEFAULT_DATA_DIR, Dataset, holds_data, load_dataset
+from ..config import Config, load_config
+from ..datasets import DEFAULT_DATA_DIR, Dataset, format1, hold_out, holds_data, read_dataset
+from ..datasets.material import Material
 from ..datasets.symmetries import flip_table
 from ..errors import UserError
-from ..evaluation.crops import score_held_out
-from ..inference.classifier import Classifier
-from ..inference.confidence import calibrate
-from ..inference.network import Network
 from ..runs import Run
-from ..storage import write_record, write_whole
-from ..terminal import clock, say
+from ..storage import write_whole
+from ..terminal import clock
+from .calibrate import false_alarms, write_model_record
+from .evaluate import evaluate_held_out
+from .installation import require_tensorflow
+from .seen import seen_by, seen_in
+
+logger = logging.getLogger(__name__)
 
 SECONDS_TO_WAIT_FOR_CHIEF = 600
 
@@ -23,154 +28,152 @@ SECONDS_TO_WAIT_FOR_CHIEF = 600
 def train(config: Config | None = None) -> Run:
     """Start the run that these settings and data make, or resume it. Returns it, finished."""
     config = config or load_config()
-    is_chief = cluster.from_environment().is_chief
+    require_tensorflow()
     parent = runs.find(config.init_from) if config.init_from else None
     if parent:
-        config = _with_shape_of(parent, config)
-    dataset = _training_data(config)
-    flip_table(dataset, config)  # refuses unknown class names while that is still quick
+        config = _with_architecture_of(parent, config)
+    undivided = _read_data(config)
+    inherited = seen_by(parent, undivided) if parent else None
+    if parent and not inherited:
+        logger.warning(
+            "%s does not say what it trained on, and its data have changed. Validation may hold "
+            "images that it has seen.", parent.folder,
+        )  # fmt: skip
+    divide = partial(hold_out, undivided, config.validation.fraction, config.validation.min_tracks)
+    material = Material.gather(config, divide(inherited))
+    flip_table(material.dataset, config)  # refuses unknown class names while that is still quick
 
-    identity = _identity(config, dataset, parent)
-    run = Run(config.model_dir or runs.folder_for(identity, config.preset))
-    _announce(config, dataset, run)
-    if not is_chief:
-        return _assist(config, dataset, run, identity, parent)
+    origin = runs.digest(parent.record["settings"]) if parent else None
+    identity = config.recipe() | material.digests() | {"init_from": origin}
+    run = _run_for(config, identity, undivided)
+    if run.is_started and run.record["format"] == 1 and (own := format1.seen_by(run, undivided)):
+        identity["data"], material = run.settings["data"], Material.gather(config, divide(own))
+    _announce(material, run)
+    if not cluster.from_environment().is_chief:
+        return _assist(material, run, identity, parent)
 
-    with run.claimed(identity, dataset.folder, preset=config.preset, classes=dataset.classes):
-        if run.is_finished:
-            say("This run is already finished. Change a setting, such as --seed, for a new one.")
-            return run
-
-        from ..training.classifier import classifier_job
-        from ..training.loop import fit
-
-        started = time.monotonic()
-        job = classifier_job(config, dataset, run.folder, parent)
-        fit(job)
-        seconds = time.monotonic() - started
-
-        say(f"Trained in {clock(seconds)}. Exporting, scoring and writing the report.")
-        from ..reporting.report import write_report
-        from ..training.export import export
-
-        onnx = export(
-            job.estimator(), config.model.image_size, "logits", run.folder / "saved_model"
-        )
-        write_whole(run.folder / "model.onnx", onnx)
-        _calibrate(run, dataset)
-        scores = score_held_out(Classifier(run.folder), dataset)
-        write_report(run, dataset, scores)
-        summaries = {name: each.summary() for name, each in scores.items()}
-        run.finish({"steps": job.total_steps, "training_seconds": seconds, "scores": summaries})
+    classes = [(sign.id, sign.name) for sign in material.dataset.classes]
+    with run.claimed(identity, config.data_dir, preset=config.preset, classes=classes):
+        if not run.seen_file.exists():
+            seen_in(material.dataset, inherited).save(run.seen_file)
+        if not run.is_finished:
+            _train_and_report(material, run, parent, divide(run.seen))
+        elif all(path.exists() for path in _exports(material, run)):
+            logger.info("This run is already finished. Change a setting, such as --seed, for a new one.")
+        else:
+            logger.info("This run is finished, but its model is missing. Exporting it again.")
+            _fit_and_export(material, run, parent)
     return run
 
 
-def demo(folder: Path = runs.DEMO_DIR) -> Run:
-    """Train on drawn signs as on any others."""
-    say("This demo trains on signs that it draws itself. Its scores say nothing of real photos.")
-    config = load_config(preset="demo", data_dir=folder / "drawings", model_dir=folder)
-    old = Run(folder)
-    is_demo = old.is_started and old.record["preset"] == "demo"
-    if is_demo and any(old.settings.get(key) != value for key, value in config.recipe().items()):
-        config = config.model_copy(update={"model_dir": None})  # configs.yml was edited since
-    draw_demo_data(folder)
-    return train(config)
+def _train_and_report(material: Material, run: Run, parent: Run | None, real: Dataset) -> None:
+    seconds = _fit_and_export(material, run, parent)
+    logger.info("Trained in %s. Scoring, and writing the report.", clock(seconds))
+    from ..reporting.report import write_report
+
+    evaluations = evaluate_held_out(run, real, material)
+    write_report(run, material.dataset, evaluations, run.report_file)
+    steps = material.config.total_steps(material.images_per_epoch)
+    scores = {each.split: each.summary() for each in evaluations}
+    run.finish({"steps": steps, "training_seconds": seconds, "scores": scores})
+    runs.link_latest(run)
 
 
-def draw_demo_data(folder: Path = runs.DEMO_DIR) -> Path:
-    from ..datasets.synthetic.drawn import write_dataset
+def _fit_and_export(material: Material, run: Run, parent: Run | None) -> float:
+    """The locator comes first, as the classifier learns from its false alarms. Returns seconds."""
+    from ..training.classifier import classifier_job
+    from ..training.export import export
+    from ..training.locator import OUTPUTS, locator_job
+    from ..training.loop import fit
 
-    drawings, staging = folder / "drawings", folder / ".drawings"
-    if not drawings.exists():
-        if Run(folder).is_started:
-            raise UserError(f"{folder} holds another run. Choose another --model-dir.")
-        write_dataset(staging)
-        staging.replace(drawings)
-    return drawings
+    is_chief, started = cluster.from_environment().is_chief, time.monotonic()
+    if run.locator_file in _exports(material, run):
+        draft = Run(run.locator_dir)
+        for stage, alarms in (draft, None), (run, partial(false_alarms, material, draft, "train")):
+            if not stage.locator_file.exists():
+                fit(job := locator_job(material, run, parent, alarms))
+                if is_chief:
+                    write_whole(stage.locator_file, export(job.estimator(), None, OUTPUTS, draft.saved_model))
+                _wait_for_chief(stage.locator_file.exists, run)
 
-
-def train_locator(config: Config, folder: Path) -> Path:
-    """Train a locator in `folder`. Returns its ONNX file."""
-    dataset = _training_data(config, splits=("train", "valid"))
-    if not dataset.is_gtsrb:
-        raise UserError(
-            f"The locator needs GTSRB, whose outlines it knows; {dataset.folder} is not."
-        )
-    with Run(folder).claimed(_identity(config, dataset), dataset.folder, preset=config.preset):
-        from ..training.export import export
-        from ..training.locator import locator_job
-        from ..training.loop import fit
-
-        job = locator_job(config, dataset, folder)
-        fit(job)
-        onnx = export(job.estimator(), None, "cells", folder / "saved_model")
-        write_whole(folder / "locator.onnx", onnx)
-    return folder / "locator.onnx"
+    fit(job := classifier_job(material, run, parent, partial(false_alarms, material, run, "train")))
+    seconds = time.monotonic() - started
+    if is_chief:
+        onnx = export(job.estimator(), material.config.model.image_size, ["logits"], run.saved_model)
+        write_whole(run.classifier_file, onnx)
+        if not (run.is_finished and run.model_file.exists()):
+            write_model_record(material, run)
+    return seconds
 
 
-def _identity(config: Config, dataset: Dataset, parent: Run | None = None) -> runs.Identity:
-    origin = runs.digest(parent.settings) if parent else None
-    return config.recipe() | {"data": dataset.digest[:16], "init_from": origin}
+def _exports(material: Material, run: Run) -> list[Path]:
+    has_locator = material.boxed_signs and material.config.locator.epochs and run.record["format"] > 1
+    return [run.classifier_file, run.model_file] + [run.locator_file] * bool(has_locator)
 
 
-def _training_data(config: Config, **options: Any) -> Dataset:
-    if config.data_dir == DEFAULT_DATA_DIR and not holds_data(config.data_dir):
+def _read_data(config: Config) -> Dataset:
+    folder = config.data_dir
+    is_default = folder == DEFAULT_DATA_DIR
+    if (is_default or (config.artwork and folder.is_dir())) and not holds_data(folder):
+        if config.artwork:
+            return Dataset(folder, "artwork alone", [], False, {}, [])
         from ..datasets.download import download
 
-        say(f"{config.data_dir} holds no data set, so GTSRB is fetched (365 MB).")
-        download(config.data_dir)
-    dataset = load_dataset(config.data_dir, **config.data_options(), **options)
-    if len(set(dataset.train.labels.tolist())) < 2:
-        raise UserError(f"Training needs two classes or more. Found: {dataset.describe()}")
-    return dataset
+        logger.info("%s holds no data set, so GTSRB is fetched (365 MB).", folder)
+        download(folder)
+    return read_dataset(folder, config.model.image_size)
 
 
-def _with_shape_of(parent: Run, config: Config) -> Config:
+def _run_for(config: Config, identity: runs.Identity, undivided: Dataset) -> Run:
+    """Runs are known by their records, as a new setting changes the digest in a folder's name."""
+    if config.model_dir:
+        return Run(config.model_dir)
+    recipe = {key: value for key, value in identity.items() if key != "data"}
+    for run in runs.all_runs():
+        if run.is_named_for_itself and not run.differences(recipe):
+            is_old = run.record["format"] == 1
+            if format1.seen_by(run, undivided) if is_old else not run.differences(identity):
+                return run
+    return Run(runs.MODELS_DIR / f"{config.preset or 'default'}-{runs.digest(identity)}")
+
+
+def _with_architecture_of(parent: Run, config: Config) -> Config:
     """Weights fit only the network that they were trained in."""
-    if not (parent.folder / "checkpoints").is_dir():
+    if not parent.checkpoints.is_dir():
         raise UserError(f"{parent.folder} has no checkpoints to start from.")
-    shape = {name: parent.settings[f"model.{name}"] for name in Shape.model_fields}
-    shape["dropout"] = config.model.dropout
-    overrides = [*config.overrides, f"the network's shape from {parent.folder}"]
-    return config.model_copy(update={"model": Shape(**shape), "overrides": overrides})
+    model = parent.architecture.model_copy(update={"dropout": config.model.dropout})
+    overrides = [*config.overrides, f"the network's shape from {config.init_from}"]
+    return config.model_copy(update={"model": model, "overrides": overrides})
 
 
-def _announce(config: Config, dataset: Dataset, run: Run) -> None:
-    shape, steps = config.model, config.total_steps(len(dataset.train))
-    say(
-        f"Data: {dataset.describe()}\n"
-        f"Network: DenseNet, blocks {'/'.join(map(str, shape.blocks))}, growth {shape.growth}, "
-        f"{shape.layer} layers, {shape.image_size} px\n"
-        f"Recipe: {steps * config.batch_size / len(dataset.train):.3g} epochs ({steps:,} steps of "
-        f"{config.batch_size}), {config.optimizer} at {config.learning_rate:g}, "
+def _announce(material: Material, run: Run) -> None:
+    config, model = material.config, material.config.model
+    steps = config.total_steps(material.images_per_epoch)
+    logger.info(
+        f"{material.describe()}\n"
+        f"Network: DenseNet, blocks {'/'.join(map(str, model.blocks))}, growth {model.growth}, "
+        f"{model.layer} layers, {model.image_size} px\n"
+        f"Recipe: {steps * config.batch_size / material.images_per_epoch:.3g} epochs ({steps:,} "
+        f"steps of {config.batch_size}), {config.optimizer} at {config.learning_rate:g}, "
         f"seed {config.seed}\n"
         f"Overrides of configs.yml: {', '.join(config.overrides) or 'none'}\n"
         f"Run: {run.folder}"
     )
 
 
-def _assist(
-    config: Config, dataset: Dataset, run: Run, identity: runs.Identity, parent: Run | None
-) -> Run:
+def _assist(material: Material, run: Run, identity: runs.Identity, parent: Run | None) -> Run:
     """A worker other than the chief trains in step with it, and writes nothing."""
-    say("Waiting for the chief.")
-    deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_CHIEF
-    while not run.is_started:
-        if time.monotonic() > deadline:
-            raise UserError(f"No chief began {run.folder}. Workers must share folder and settings.")
-        time.sleep(0.2)
+    logger.info("Waiting for the chief.")
+    _wait_for_chief(lambda: run.is_started, run)
     run.check_is(identity)
     if not run.is_finished:
-        from ..training.classifier import classifier_job
-        from ..training.loop import fit
-
-        fit(classifier_job(config, dataset, run.folder, parent))
+        _fit_and_export(material, run, parent)
     return run
 
 
-def _calibrate(run: Run, dataset: Dataset) -> None:
-    split = dataset.splits.get("valid", dataset.train).thinned()
-    images = split.images()
-    calibration = calibrate(Network(run.folder / "model.onnx")(images), split.labels)
-    record = {"image_size": images.shape[1], **calibration._asdict(), "classes": dataset.classes}
-    write_record(run.folder / "model.json", record)
+def _wait_for_chief(is_done: Callable[[], bool], run: Run) -> None:
+    deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_CHIEF
+    while not is_done():
+        if time.monotonic() > deadline:
+            raise UserError(f"No chief is at work in {run.folder}. Workers must share folder and settings.")
+        time.sleep(0.2)

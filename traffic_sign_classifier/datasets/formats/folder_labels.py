@@ -5,11 +5,14 @@ from collections import defaultdict
 
 from ...errors import UserError
 from ...terminal import some_of
-from ..names import split_above
-from .tables import Row
+from ..listing import Annotation, Label
+from ..names import split_above, split_in
+
+# Folders by these names are part of an export's layout.
+NEVER_CLASSES = {"annotations", "image", "images", "img", "imgs", "jpegimages", "labels"}
 
 
-def label(pictures: list[str]) -> dict[str, Row]:
+def label(pictures: list[str]) -> dict[str, Annotation]:
     """Pictures that lie in no class folder are left out."""
     by_split = defaultdict(list)
     for name in pictures:
@@ -17,11 +20,14 @@ def label(pictures: list[str]) -> dict[str, Row]:
             by_split[split_above(name)].append(name)
     if by_split.keys() - {None}:
         by_split.pop(None, None)  # beside split folders, these belong to nothing
-    rows: dict[str, Row] = {}
+    rows: dict[str, Annotation] = {}
     for split, names in by_split.items():
-        rows |= {
-            name: Row(name, folder, split or "train") for name, folder in _classes(names).items()
-        }
+        classes = _classes(names)
+        if len({split_in(folder) for folder in classes.values()} - {None}) > 1:
+            continue  # one such name may be a sign of a train; two are splits
+        for name, folder in classes.items():
+            if folder.lower() not in NEVER_CLASSES:
+                rows[name] = Annotation(split or "train", [Label(folder)])
     return rows
 
 

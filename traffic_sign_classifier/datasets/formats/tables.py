@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...errors import UserError
+from ...media.boxes import Box
 from ...media.folders import is_image_name
-from ...media.images import Box
-from ..files import Opener
+from ..files import Files, Reader
 from ..listing import tidy_label
 
 # Headings in lower case and without punctuation, the likeliest first.
@@ -20,7 +21,11 @@ LABEL = ["classid", "label", "class", "classname", "labels", "category", "sign",
 SPLIT = ("split", "set", "subset")
 NAME = ["signname", "classname", "name"]
 BOXES = (("roix1", "roiy1", "roix2", "roiy2"), ("xmin", "ymin", "xmax", "ymax"))
+ONE_HOT = "_classes.csv"  # Roboflow's: a column a class
 TITLE_LINES = 20  # how far down the headings may stand
+
+
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -35,11 +40,30 @@ def is_table_name(name: str) -> bool:
     return name.lower().endswith((".csv", ".tsv"))
 
 
-def read_labels(name: str, opener: Opener) -> list[Row]:
+def read_labels(name: str, read: Reader) -> list[Row]:
     """The rows of a table of files and labels; none for a table of anything else."""
     if "submission" in name.lower():
         return []
-    text = _text(name, opener)
+    text = _text(read)
+    rows = _one_hot_rows(name, text) if name.endswith(ONE_HOT) else []
+    return _if_utf8(name, text, rows or _label_rows(name, text))
+
+
+def _one_hot_rows(name: str, text: str) -> list[Row]:
+    """An image with no class, or several, gets no label."""
+    for delimiter in ",;\t":
+        lines = [cells for cells in _cells(name, text, delimiter) if any(cells[1:])]
+        if len(lines) > 1 and all(set(cells[1:]) <= {"0", "1", ""} for cells in lines[1:]):
+            top, rows = lines[0], []
+            for cells in lines[1:]:
+                marked = [head for head, cell in zip(top, cells, strict=False) if cell == "1"]
+                is_one = len(marked) == 1 and marked != ["Unlabeled"]
+                rows.append(Row(cells[0], marked[0] if is_one else "", ""))
+            return rows
+    return []
+
+
+def _label_rows(name: str, text: str) -> list[Row]:
     for headings, rows in _readings(name, text):
         file, label = _first(FILE, headings), _first(LABEL, headings)
         if label != "classid":  # beside which, "name" is the class's
@@ -49,31 +73,37 @@ def read_labels(name: str, opener: Opener) -> list[Row]:
                 return []
             return [_row(row, file, label) for row in rows if row.get(file)]
     for delimiter in ",;\t":  # two columns need no headings
-        pairs = [cells for cells in _cells(name, text, delimiter) if any(cells)]
+        pairs = []
+        with suppress(UserError):
+            pairs = [cells for cells in _cells(name, text, delimiter) if any(cells)]
         if pairs and all(len(cells) == 2 and is_image_name(cells[0]) for cells in pairs):
             return [_row({"file": file, "label": label}, "file", "label") for file, label in pairs]
     return []
 
 
-def read_class_names(files: Mapping[str, Opener]) -> dict[str, str]:
+def read_class_names(files: Files) -> dict[str, str]:
     """From any table with class numbers and names, such as Udacity's signnames.csv."""
     names: dict[str, str] = {}
     for table in filter(is_table_name, files):
-        for headings, rows in _readings(table, _text(table, files[table])):
+        text = _text(files[table])
+        for headings, rows in _readings(table, text):
             column = _first(NAME[:-1] if _first(FILE, headings) else NAME, headings)
             if "classid" in headings and column:
-                named = (row for row in rows if row.get(column) and row.get("classid"))
-                names |= {tidy_label(row["classid"]): row[column] for row in named}
+                named = [row for row in rows if row.get(column) and row.get("classid")]
+                names |= {tidy_label(row["classid"]): row[column] for row in _if_utf8(table, text, named)}
                 break
     return names
 
 
-def _text(name: str, opener: Opener) -> str:
-    with opener() as file:
-        try:
-            return file.read().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise UserError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+def _text(read: Reader) -> str:
+    """Legible enough, in any encoding, to tell whether the table concerns us."""
+    return read().decode("utf-8-sig", "replace").replace("\0", "")
+
+
+def _if_utf8(name: str, text: str, rows: list[T]) -> list[T]:
+    if rows and "\N{REPLACEMENT CHARACTER}" in text:
+        raise UserError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".')
+    return rows
 
 
 def _cells(name: str, text: str, delimiter: str) -> Iterator[list[str]]:
@@ -88,12 +118,12 @@ def _cells(name: str, text: str, delimiter: str) -> Iterator[list[str]]:
 def _readings(name: str, text: str) -> Iterator[tuple[list[str], Iterator[dict[str, str]]]]:
     """Each way to read the table: a separator, a line as the headings, and the rows below it."""
     for delimiter in ",;\t|":
-        lines = _cells(
-            name, text, delimiter
-        )  # shared: rows that nobody reads are tried as headings
-        for top in islice(lines, TITLE_LINES):
-            headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in top]
-            yield headings, _rows(name, headings, top, lines)
+        # Shared, so that rows which nobody reads are tried as headings.
+        lines = _cells(name, text, delimiter)
+        with suppress(UserError):  # with no headings yet, it may be no table of ours
+            for top in islice(lines, TITLE_LINES):
+                headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in top]
+                yield headings, _rows(name, headings, top, lines)
 
 
 def _rows(

@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
-Chance = np.random.Generator
+Rng = np.random.Generator
 
 SIDE = 320
 PAINTS = [(200, 30, 35), (20, 80, 180), (245, 200, 30), (245,) * 3, (20,) * 3, (60, 120, 50)]
 
 
-def window(rng: Chance, size: int, canvases: int) -> Image.Image:
-    """A random square from one of so many canvases, since those are slow to make."""
+def window(rng: Rng, size: int, canvases: int = 64) -> Image.Image:
+    """Return a random square from one of a few `canvases`, since those are slow to make."""
     reach = min(size * np.exp(rng.uniform(-0.5, 1.1)), SIDE)
     left, top = rng.uniform(0, SIDE - reach, 2) * 0.999
     box = left, top, left + reach, top + reach
@@ -23,13 +23,13 @@ def window(rng: Chance, size: int, canvases: int) -> Image.Image:
     return picture.transpose(Image.Transpose(int(rng.integers(7))))
 
 
-def paint(rng: Chance) -> tuple[int, ...]:
+def paint(rng: Rng) -> tuple[int, ...]:
     """Often a colour that signs have."""
     colour = PAINTS[rng.integers(len(PAINTS))] if rng.random() < 0.45 else rng.uniform(0, 255)
     return tuple((colour + rng.normal(0, 20, 3)).clip(0, 255).astype(int).tolist())
 
 
-def scribble(picture: Image.Image, rng: Chance, size: float, colour: tuple[int, ...]) -> None:
+def scribble(picture: Image.Image, rng: Rng, size: float, colour: tuple[int, ...]) -> None:
     pen, kind = ImageDraw.Draw(picture), rng.integers(6)
     centre = rng.uniform(0, picture.size)
     half = size / 2 * np.exp(rng.normal(0, 0.35, 2))
@@ -46,7 +46,7 @@ def scribble(picture: Image.Image, rng: Chance, size: float, colour: tuple[int, 
         pen.arc(box, rng.uniform(0, 360), rng.uniform(0, 360), colour, thickness)
     elif kind == 4 and size > 10:
         letters = rng.choice(list(string.ascii_letters + string.digits), 4)
-        pen.text(box[:2], "".join(letters), colour, _font(min(int(size) // 6, 12) * 6))
+        pen.text(box[:2], "".join(letters), colour, font(min(int(size) // 6, 12) * 6))
     else:
         pen.polygon(points, colour)
 
@@ -70,5 +70,5 @@ def _canvas(number: int) -> Image.Image:
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)

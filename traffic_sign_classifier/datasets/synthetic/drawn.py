@@ -13,6 +13,8 @@ SPEEDS = {1: "30", 2: "50", 4: "70", 7: "100"}
 ARROWS = {35: 0, 38: 225, 39: 135}  # degrees anticlockwise from straight up
 CLASS_IDS = tuple(sorted([*SPEEDS, *ARROWS, 12, 13, 14, 15, 17, 18]))
 RED, BLUE, YELLOW = (200, 25, 35), (20, 80, 175), (250, 200, 20)
+# As regular polygons: the corners, and one corner's angle from upright. The rest are round.
+OUTLINES = {12: (4, 0), 13: (3, 180), 14: (8, 22.5), 18: (3, 0)}
 SIDE = 200
 
 
@@ -21,7 +23,7 @@ def pictogram(class_id: int) -> Image.Image:
     """The sign alone, on a transparent square."""
     image = Image.new("RGBA", (SIDE, SIDE))
     pen = ImageDraw.Draw(image)
-    corners, angle = signs.outline(class_id)
+    corners, angle = OUTLINES.get(class_id, (48, 0))
 
     def plate(radius: float, colour: str | tuple[int, int, int]) -> None:
         middle = {(3, 0): 128, (3, 180): 72}.get((corners, int(angle)), 100)
@@ -76,7 +78,7 @@ def draw(class_id: int, seed: int, size: int = 48, fill: float = 0.8) -> Image.I
 
 
 def write_dataset(folder: Path, train: int = 100, test: int = 20) -> None:
-    """So many drawings of each sign, in a folder a class."""
+    """Draw `train` and `test` images of each sign, in a folder a class."""
     for split, seeds in ("train", range(train)), ("test", range(train, train + test)):
         for class_id in CLASS_IDS:
             class_folder = folder / split / str(class_id)
@@ -84,5 +86,5 @@ def write_dataset(folder: Path, train: int = 100, test: int = 20) -> None:
             for seed in seeds:
                 draw(class_id, seed).save(class_folder / f"{seed}.png", compress_level=1)
     with (folder / "signnames.csv").open("w", newline="") as file:
-        names = [(class_id, signs.NAMES[class_id]) for class_id in CLASS_IDS]
+        names = [(class_id, signs.GTSRB[class_id].name) for class_id in CLASS_IDS]
         csv.writer(file).writerows([("ClassId", "SignName"), *names])

@@ -1,157 +1,180 @@
-"""Scenes to train the locator on, composed from training crops and from drawn clutter."""
+"""Windows to train the locator on: parts of real scenes, with further signs pasted in."""
 
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
-from ... import signs
-from ...inference.locator import CELL, GREY, LARGEST, SMALLEST, TYPICAL, iou
-from ...media.images import Box, Pixels
-from .. import Dataset, Split
-from . import clutter
-from .clutter import Chance, paint
+from ...media.boxes import MARGIN, Box, Boxes, as_boxes, box_intersection, share_inside, with_margin
+from ...media.images import Pixels
+from ..dataset import Integers, Split
+from . import camera, clutter, invented, tiles
+from .artwork import Artwork
+from .camera import BILINEAR, log_uniform
+from .clutter import Rng
+from .crops import draw_pole
+from .tiles import Tiles
 
-SIDE = 96
-CLUTTER_CANVASES = 600
+SIDE = 160
+CLUTTER_CANVASES = 128
+SMALLEST, LARGEST = 13, 150  # px of a pasted sign
+SIZES, SPRITES_PER_SIZE = 24, 800
 
 
-class Scenes:
-    def __init__(self, dataset: Dataset, split: Split) -> None:
-        self.split = split
-        self.outlines = [signs.outline(sign.id) for sign in dataset.classes]
-        # Small, dark frames are most of GTSRB, and few of the photos that people take.
-        light = np.concatenate(
-            [images[:, ::4, ::4].mean((1, 2, 3)) for images, _ in split.batches(1024)]
-        )
-        weights = np.minimum(split.sizes.min(axis=1), 64) ** 2 * np.minimum(light, 80) ** 2
-        weights = weights / np.sqrt(np.bincount(split.labels))[split.labels]
-        self.edges = np.cumsum(weights / weights.sum())[:-1]
+_FEATHER = Image.fromarray(np.pad(np.full((20, 20), 255, np.uint8), 2, "linear_ramp"))
 
-    def batch(self, seed: list[int], count: int) -> tuple[Pixels, NDArray[np.float32]]:
-        rng = np.random.default_rng(seed)
-        scenes, boxes = zip(*(self.scene(rng) for _ in range(count)), strict=True)
-        return np.stack(scenes), np.stack([cell_targets(each) for each in boxes])
 
-    def scene(self, rng: Chance) -> tuple[Image.Image, list[Box]]:
-        scene = self._background(rng)
-        for _ in range(rng.integers(4)):
-            clutter.scribble(scene, rng, rng.uniform(8, 60), paint(rng))
-        for _ in range(rng.integers(3)):
-            self._add_decoy(scene, rng)
-        if rng.random() < 0.25:  # a sign too large for this level, whose parts are no signs
-            self._add_sign(scene, rng, _place(rng, 1.5 * LARGEST, 4 * LARGEST, overhang=0.5))
+class Window(NamedTuple):
+    image: Image.Image
+    signs: Boxes
+    ignored: Boxes
+
+
+class _Sprite(NamedTuple):
+    image: Image.Image
+    border: float = 0  # share of the sign's size that surrounds it in the image
+
+
+@dataclass(frozen=True)
+class WindowMaker:
+    scenes: Tiles
+    crops: Split
+    artwork: Artwork | None
+    tilt: float
+    seed: int
+    false_alarms: Pixels  # of a draft of the locator
+    _sprites: dict[tuple[int, int], _Sprite] = field(default_factory=dict)
+
+    def window(self, rng: Rng) -> Window:
+        image, boxes, ignored = self._ground(rng, _stretch(rng))
+        taken = [*boxes, *ignored]
+        if rng.random() < 0.3:
+            _paste(image, _Sprite(self._decoy(rng)), rng.uniform(0, SIDE, 2), taken)
+        for _ in range(rng.integers(4) if len(self.false_alarms) else 0):
+            alarm = Image.fromarray(self.false_alarms[rng.integers(len(self.false_alarms))])
+            patch = _feathered(alarm, log_uniform(rng, 1.2 * SMALLEST, 75), log_uniform(rng, 0.7, 1.3))
+            _paste(image, _Sprite(patch), rng.uniform(0, SIDE, 2), taken)
+        signs = list(boxes)
+        if not taken and rng.random() < 0.03:  # too large for this scale, and its parts are no signs
+            sprite = self._sign(rng, log_uniform(rng, 1.5 * LARGEST, 2.2 * LARGEST), 1)
+            _paste(image, sprite, rng.uniform(0, SIDE, 2), [])
+        else:
+            for _ in range((0, 1, 1, 2, 2, 3)[rng.integers(6)]):
+                signs += self._add_pole(image, rng, taken)
+        if signs and rng.random() < 0.12:
+            image, frame = _framed(image, signs[rng.integers(len(signs))], rng)
+        else:
+            frame = 0, 0, SIDE, SIDE
+        whole = share_inside(signs, frame)[:, 0]
+        cut_off = as_boxes(signs)[(whole > 0.25) & (whole < 0.7)]
+        if rng.random() < 0.5:
+            image = camera.photograph(image, rng)
+        return Window(image, as_boxes(signs)[whole >= 0.7], np.vstack([ignored, cut_off]))
+
+    def _ground(self, rng: Rng, stretch: float) -> Window:
+        kind, none = rng.random(), as_boxes([])
+        if kind < 0.04:
+            return Window(Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.02 else clutter.paint(rng)), none, none)
+        among = self.scenes.around_signs if kind > 0.7 else self.scenes.backgrounds
+        if kind < 0.11 or not among:
+            return Window(clutter.window(rng, SIDE, CLUTTER_CANVASES), none, none)
+        tile = self.scenes.pick(among, rng)
+        reach = log_uniform(rng, 0.6 * SIDE, tiles.SIDE) * np.array([stretch**-0.5, stretch**0.5])
+        reach = np.minimum(reach, tiles.SIDE - 1)
+        corner = rng.uniform(0, tiles.SIDE - reach - 0.5)
+        if tile.is_around_sign:
+            corner = corner.clip(tiles.SIDE / 2 - 0.85 * reach, tiles.SIDE / 2 - 0.15 * reach)
+        image = tile.image.resize((SIDE, SIDE), BILINEAR, (*corner, *(corner + reach)))
+        boxes = (tile.boxes - np.tile(corner, 2)) * np.tile(SIDE / reach, 2)
+        if rng.random() < 0.5:
+            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+            boxes[:, [0, 2]] = SIDE - boxes[:, [2, 0]]
+        if rng.random() < 0.5:  # cameras differ most in how vivid their colours are
+            image = camera.recoloured(image, camera.saturation(log_uniform(rng, 0.6, 2.2)))
+        return Window(image, boxes[~tile.is_ignored], boxes[tile.is_ignored])
+
+    def _add_pole(self, image: Image.Image, rng: Rng, taken: list[Box]) -> list[Box]:
+        """Paste one sign, or a stack of them, where there is room."""
+        size = int(rng.integers(SIZES))
         boxes: list[Box] = []
-        for _ in range(rng.integers(4)):
-            box = _place(rng, SMALLEST, LARGEST, overhang=0.03)
-            if not boxes or iou(np.array(boxes), np.array(box)).max() < 0.02:
-                self._add_sign(scene, rng, box)
-                boxes.append(box)
-        if rng.random() < 0.4:
-            scene = _cut_to_photo(scene, boxes, rng)
-        if rng.random() < 0.2:
-            scene = scene.filter(ImageFilter.BoxBlur(rng.uniform(0.2, 0.7)))
-        return scene, boxes
+        for _ in range((1, 1, 1, 2, 2, 3)[rng.integers(6)]):
+            sprite = self._sprite(size, int(rng.integers(SPRITES_PER_SIZE)))
+            width, height = sprite.image.size
+            if boxes:
+                x, y = (boxes[-1][0] + boxes[-1][2]) / 2, boxes[-1][3] + height * rng.uniform(0.5, 0.56)
+            else:
+                x, y = (SIDE / 2 + rng.uniform(-0.5, 0.5) * max(0, SIDE - 0.8 * side) for side in (width, height))
+            if not (box := _paste(image, sprite, (x, y), taken)):
+                break
+            boxes.append(box)
+        if boxes and rng.random() < 0.6:
+            left, _, right, bottom = boxes[-1]
+            draw_pole(image, (left + right) / 2, bottom, right - left, rng)
+        return boxes
 
-    def _crop(self, rng: Chance) -> tuple[Image.Image, int]:
-        index = int(np.searchsorted(self.edges, rng.random()))
-        pixels = self.split.images(index).astype(np.float32)
-        third = len(pixels) // 3
-        middle = pixels[third : -third * 3 // 4, third:-third]
-        dark, bright = middle.min(), middle.max()
-        pixels -= dark * rng.random()
-        pixels *= rng.uniform(120, 290) / (bright + 1) * rng.uniform(0.9, 1.1, 3)
-        grey = pixels @ np.full((3, 1), 1 / 3, np.float32)
-        pixels = grey + (pixels - grey) * rng.uniform(0.7, 2.2)
-        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), index
+    def _sprite(self, size: int, number: int) -> _Sprite:
+        """Drawing a sign takes longer than learning from it, so each is used many times."""
+        if (size, number) not in self._sprites:
+            rng = np.random.default_rng([self.seed, size, number])
+            side = SMALLEST * (LARGEST / SMALLEST) ** ((size + rng.random()) / SIZES) ** 1.4
+            self._sprites[size, number] = self._sign(rng, side, _stretch(rng))
+        return self._sprites[size, number]
 
-    def _background(self, rng: Chance) -> Image.Image:
+    def _sign(self, rng: Rng, side: float, stretch: float) -> _Sprite:
         kind = rng.random()
-        if kind < 0.12:
-            return Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.06 else paint(rng))
-        if kind > 0.35:
-            return clutter.window(rng, SIDE, CLUTTER_CANVASES)
-        # Real foliage, sky and walls, from beside the signs.
-        crop = self._crop(rng)[0].rotate(90 * int(rng.integers(4)))
-        strip = np.asarray(crop)[: crop.height // int(rng.integers(4, 9))]
-        tiled = Image.fromarray(np.pad(strip, ((0, SIDE), (0, SIDE), (0, 0)), "symmetric"))
-        reach = 0, 0, rng.uniform(12, SIDE), rng.uniform(12, SIDE)
-        return tiled.resize((SIDE, SIDE), Image.Resampling.BILINEAR, reach)
+        if self.artwork and (kind < 0.75 or not len(self._clear_crops)):
+            drawing = invented.sign(rng) if kind < 0.08 else self.artwork.choose(rng)[0]
+            return _Sprite(camera.view(drawing, rng, side, self.tilt, stretch))
+        index = self._clear_crops[rng.integers(len(self._clear_crops))]
+        pixels, (width, height) = self.crops.images(index), self.crops.sizes[index]
+        gain = max(1, rng.uniform(0.4, 1) * 230 / max(np.percentile(pixels[::4, ::4], 95), 1))
+        crop = Image.fromarray((pixels * gain).clip(0, 255).astype(np.uint8))
+        return _Sprite(_feathered(crop, side * (1 + 2 * MARGIN), width / height * stretch), MARGIN)
 
-    def _add_decoy(self, scene: Image.Image, rng: Chance) -> None:
-        """Clutter with a sign's outline, so that an outline alone never gives a sign away."""
-        left, top, right, bottom = map(int, _place(rng, SMALLEST, LARGEST, overhang=0.1))
-        size = right - left, bottom - top
-        shape = _mask(*self.outlines[rng.integers(len(self.outlines))]).resize(size)
-        scene.paste(clutter.window(rng, 40, CLUTTER_CANVASES).resize(size), (left, top), shape)
+    def _decoy(self, rng: Rng) -> Image.Image:
+        side = log_uniform(rng, SMALLEST, 80)
+        if rng.random() < 0.5:
+            return camera.view(invented.decoy(rng), rng, side, 0)
+        # A patch of something else, so that a seam alone never gives a sign away.
+        patch = self.scenes.pick(self.scenes.empty, rng).image.crop((0, 0, 64, 64)) if self.scenes.empty else clutter.window(rng, 48)
+        return _feathered(patch, side, 1)
 
-    def _add_sign(self, scene: Image.Image, rng: Chance, box: Box) -> None:
-        """Cut out by its outline, or with some of its own surroundings, fading away."""
-        crop, index = self._crop(rng)
-        border = np.maximum(5 / self.split.sizes[index], 1 / 12).clip(max=0.25)  # GTSRB's rule
-        start = (border * crop.size).round().astype(int)
-        inner = crop.size - 2 * start
-        mask = Image.new("L", crop.size)
-        mask.paste(
-            _mask(*self.outlines[self.split.labels[index]]).resize(inner.tolist()), start.tolist()
-        )
-        if rng.random() < 0.35:
-            mask = mask.filter(ImageFilter.BoxBlur(3)).point(lambda level: min(255, 2 * level))
-        crop.putalpha(mask)
-        left, top, right, bottom = box
-        if rng.random() < 0.4:
-            middle, thickness = (left + right) / 2, max(1, round((right - left) / 12))
-            ImageDraw.Draw(scene).line((middle, bottom - 2, middle, SIDE), paint(rng), thickness)
-        scale = np.array([right - left, bottom - top]) / inner
-        crop = crop.rotate(rng.normal(0, 5), Image.Resampling.BILINEAR)
-        crop = crop.resize(
-            (crop.size * scale).round().astype(int).tolist(), Image.Resampling.BILINEAR
-        )
-        scene.paste(crop, ((left, top) - start * scale).round().astype(int).tolist(), crop)
+    @cached_property
+    def _clear_crops(self) -> Integers:
+        """The larger half: small ones would blur as they grow, and have wider margins."""
+        sides = self.crops.sizes.min(axis=1)
+        return np.flatnonzero(sides >= np.median(sides)) if len(sides) else sides
 
 
-def cell_targets(boxes: list[Box]) -> NDArray[np.float32]:
-    """For each cell: 1 at a sign, 0 away from any and -1 between; then the sign's box."""
-    axis = np.arange(SIDE // CELL) + 0.5
-    cells = np.stack(np.meshgrid(axis, axis), axis=-1)
-    targets = np.zeros((*cells.shape[:2], 5), np.float32)
-    for start, end in np.reshape(boxes, (-1, 2, 2)):
-        offsets = (start + end) / 2 / CELL - cells
-        distance = np.abs(offsets).max(axis=-1)
-        targets[(distance < 1.3) & (targets[..., 0] == 0), 0] = -1
-        near = distance < 0.75
-        targets[near, 0], targets[near, 1:3] = 1, offsets[near]
-        targets[near, 3:] = np.log((end - start) / TYPICAL)
-    return targets
+def _stretch(rng: Rng) -> float:
+    """Many data sets squeeze their photos into squares."""
+    return log_uniform(rng, 0.52, 1.5) if rng.random() < 0.3 else 1
 
 
-def _place(rng: Chance, smallest: float, largest: float, overhang: float) -> Box:
-    side = np.exp(rng.uniform(np.log(smallest), np.log(largest)))
-    size = side * np.exp(rng.normal(0, [0.13, 0.07]).clip(-0.35, 0.2))
-    left, top = -overhang * size + rng.random(2) * (SIDE - size + 2 * overhang * size)
-    return left, top, left + size[0], top + size[1]
+def _paste(image: Image.Image, sprite: _Sprite, centre: Iterable[float], taken: list[Box]) -> Box | None:
+    """Return the sign's box, or None if its place is taken."""
+    left, top = (round(at - side / 2) for at, side in zip(centre, sprite.image.size, strict=True))
+    whole = left, top, left + sprite.image.width, top + sprite.image.height
+    if taken and (box_intersection(taken, with_margin(whole, -0.04)) > 0).any():
+        return None
+    image.paste(sprite.image, (left, top), sprite.image)
+    taken.append(with_margin(whole, -sprite.border / (1 + 2 * sprite.border)))
+    return taken[-1]
 
 
-def _cut_to_photo(scene: Image.Image, boxes: list[Box], rng: Chance) -> Image.Image:
-    """Grey beyond a frame around the signs, as on the locator's canvas."""
-    corners = np.reshape(boxes or _place(rng, SMALLEST, LARGEST, 0), (-1, 2))
-    slack = rng.exponential(rng.choice([1, 5, 20]), (2, 2)) - 0.5
-    start, end = corners.min(axis=0) - slack[0], corners.max(axis=0) + slack[1]
-    left, top, right, bottom = np.hstack([start, end]).round().clip(0, SIDE).astype(int).tolist()
-    canvas = Image.new("RGB", scene.size, (GREY,) * 3)
-    canvas.paste(scene.crop((left, top, right, bottom)), (left, top))
-    return canvas
+def _feathered(crop: Image.Image, side: float, aspect: float) -> Image.Image:
+    size = max(4, round(side * aspect**0.5)), max(4, round(side / aspect**0.5))
+    crop = crop.resize(size, BILINEAR)
+    crop.putalpha(_FEATHER.resize(size, BILINEAR))
+    return crop
 
 
-@cache
-def _mask(corners: int, angle: float) -> Image.Image:
-    """The outline, stretched to fill a square; a little more, as real corners are rounded."""
-    turns = np.radians(angle + np.arange(corners) * 360 / corners)
-    points = np.stack([np.sin(turns), -np.cos(turns)], axis=1)
-    points = (points - points.min(axis=0)) / np.ptp(points, axis=0) * 63
-    mask = Image.new("L", (64, 64))
-    ring = np.vstack([points, points[:1]]).ravel().tolist()
-    ImageDraw.Draw(mask).polygon(ring, 255)
-    ImageDraw.Draw(mask).line(ring, 255, 6 if corners == 3 else 1)
-    return mask
+def _framed(image: Image.Image, sign: Box, rng: Rng) -> tuple[Image.Image, Box]:
+    """Black beyond a close frame, which is how the locator sees a sign that fills its photo."""
+    left, top, right, bottom = np.clip(with_margin(sign, rng.exponential(0.12)), 0, SIDE).round().astype(int).tolist()
+    framed = Image.new("RGB", image.size)
+    framed.paste(image.crop((left, top, right, bottom)), (left, top))
+    return framed, (left, top, right, bottom)

@@ -1,39 +1,44 @@
 """The job of training a sign classifier."""
 
-from pathlib import Path
+from collections.abc import Callable
+from functools import cache
 
 import tensorflow as tf
 
-from ...config import Config
-from ...datasets import Dataset
+from ...datasets.material import Material
 from ...datasets.symmetries import flip_table
+from ...errors import UserError
+from ...media.images import Pixels
 from ...runs import Run
-from ..loop import Job, choose_dtype
+from ..checkpoints import warm_start
+from ..loop import Job, Shard, choose_dtype
 from .input_fn import evaluation_batches, training_batches
 from .model_fn import make_model_fn
 
 
 def classifier_job(
-    config: Config, dataset: Dataset, folder: Path, parent: Run | None = None
+    material: Material,
+    run: Run,
+    parent: Run | None = None,
+    false_alarms: Callable[[], Pixels | None] = lambda: None,
 ) -> Job:
-    total_steps = config.total_steps(len(dataset.train))
-    # Every checkpoint is validated, which must not take longer as the data grow.
-    valid = dataset.splits.get("valid", dataset.train.subset(slice(0))).thinned()
-    return Job(
-        config,
-        folder,
-        total_steps,
-        make_model_fn(config, len(dataset.classes), total_steps, choose_dtype(config)),
-        lambda shard, first: training_batches(
-            dataset.train, flip_table(dataset, config), config, shard, first
-        ),
-        lambda: evaluation_batches(valid),
-        _warm_start(parent, dataset) if parent else None,
-    )
+    config, dataset = material.config, material.dataset
+    total_steps = config.total_steps(material.images_per_epoch)
+    maker = cache(lambda: material.crop_maker("train", false_alarms()))
 
+    def training_input(shard: Shard, first: int) -> tf.data.Dataset:
+        flips = flip_table(dataset, config)
+        return training_batches(material.real("train"), flips, maker(), config, shard, first)
 
-def _warm_start(parent: Run, dataset: Dataset) -> tf.estimator.WarmStartSettings:
-    """The network's variables, but not the optimiser's, nor the head for other classes."""
-    layers = "" if parent.classes == dataset.classes else "(?!head)"
-    variables = f"densenet/{layers}.*/(kernel|bias|gamma|beta|moving_mean|moving_variance):0$"
-    return tf.estimator.WarmStartSettings(str(parent.folder / "checkpoints"), [variables])
+    def validation_input() -> tf.data.Dataset:
+        # Every checkpoint is validated, which must not take longer as the data grow.
+        valid = material.real("valid").thinned()
+        return evaluation_batches(valid or material.synthetic_validation if material.artwork else valid)
+
+    model_fn = make_model_fn(config, len(dataset.classes), total_steps, choose_dtype(config))
+    # The head is renewed for other classes.
+    layers = "densenet/" if parent and parent.classes == dataset.classes else "densenet/(?!head)"
+    start = warm_start(parent.checkpoints, layers) if parent else None
+    if parent and not start:
+        raise UserError(f"{parent.folder} has no checkpoints to start from.")
+    return Job("Training", config, run.folder, total_steps, model_fn, training_input, validation_input, start)

@@ -8,14 +8,19 @@ import tensorflow as tf
 
 from ...config import Config
 from ...datasets.dataset import Dataset, Integers, Split
+from ...datasets.listing import UNKNOWN
+from ...datasets.material import Material
 from ...datasets.symmetries import FlipTable, flip_table
-from ...datasets.synthetic import clutter
+from ...datasets.synthetic.crops import CropMaker
 from ...media.images import Pixels
 from ..loop import ENDLESS, Shard
-from .augmentation import augment, non_signs_of_each_kind
+from .augmentation import Spoil, augment
 
-CLUTTER_CANVASES = 64
+TURNED, RESIZED, MISFRAMED, CLUTTER, UNKNOWN_SIGN, PLAIN = KINDS = range(6)  # of a batch's rows
+SPOILS = np.array([Spoil.TURNED, Spoil.RESIZED, Spoil.MISFRAMED, *[Spoil.NOTHING] * 3], np.int64)
 EVALUATION_BATCH = 128
+# Making a synthetic image takes as long as learning from it, so each is augmented several times.
+POOL, USES = 3000, 3
 
 
 def batch_order(
@@ -41,26 +46,54 @@ def batch_order(
 
 
 def training_batches(
-    split: Split, flips: FlipTable, config: Config, shard: Shard, first_batch: int = 0
+    split: Split,
+    flips: FlipTable,
+    maker: CropMaker,
+    config: Config,
+    shard: Shard,
+    first_batch: int = 0,
 ) -> tf.data.Dataset:
     """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
-    indices = batch_order(split.labels, config.augment.balance, config.seed, shard)
-    stream = config.seed * shard.workers + shard.worker
+    size, stream = shard.batch_size, config.seed * shard.workers + shard.worker
+    real = size if not maker.artwork else len(split) and max(1, round(size * (1 - config.synthetic.share)))
+    indices = real and batch_order(split.labels, config.augment.balance, config.seed, shard._replace(batch_size=real))
+    third = config.augment.non_signs / 3
+    shares = np.array([third, 3 * third, third, third, third and config.augment.unknown_signs])
+    if maker.artwork:  # in a whole catalogue, a turned arrow is often another sign
+        shares[[TURNED, CLUTTER]] = 0, 2 * third
 
-    def read(batch: np.int64) -> tuple[Pixels, Integers]:
-        which = indices(int(batch))
-        images, rng = split.images(which), np.random.default_rng([stream, int(batch)])
-        for row in range(non_signs_of_each_kind(config.augment, shard.batch_size)):
-            images[row] = clutter.window(rng, images.shape[1], CLUTTER_CANVASES)
-        return images, split.labels[which]
+    @lru_cache(maxsize=2 * POOL)
+    def synthetic(pool: int, number: int) -> tuple[Pixels, int]:
+        return maker.sign(np.random.default_rng([stream, pool, number]))
+
+    def read(batch: np.int64) -> tuple[Pixels, Integers, Integers]:
+        rng = np.random.default_rng([stream, int(batch)])
+        # Rounded by lot, so that even the smallest batches get their shares.
+        counts = np.floor(shares * size + rng.random(len(shares))).astype(int)
+        kinds = np.repeat(KINDS, [*counts, size])[:size]
+        images = np.empty((size, maker.size, maker.size, 3), np.uint8)
+        labels, rows = np.full(size, UNKNOWN, np.int64), rng.permutation(size)
+        if indices:
+            which = indices(int(batch))
+            images[rows[:real]], labels[rows[:real]] = split.images(which), split.labels[which]
+        for row in np.flatnonzero(kinds == CLUTTER):
+            images[row], labels[row] = maker.non_sign(rng), UNKNOWN
+        for row in np.flatnonzero(kinds == UNKNOWN_SIGN):
+            images[row], labels[row] = maker.unknown(rng)
+        pool = int(batch) * (size - real) // (POOL * USES)
+        for row in rows[real:][~np.isin(kinds[rows[real:]], (CLUTTER, UNKNOWN_SIGN))]:
+            images[row], labels[row] = synthetic(pool, int(rng.integers(POOL)))
+        return images, labels, SPOILS[kinds]
 
     @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
     def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        images, labels = tf.numpy_function(read, [batch], [tf.uint8, tf.int64], stateful=False)
-        images.set_shape([shard.batch_size, *split.store.shape[1:]])
-        labels.set_shape([shard.batch_size])
+        types = [tf.uint8, tf.int64, tf.int64]
+        images, labels, spoils = tf.numpy_function(read, [batch], types, stateful=False)
+        images.set_shape([size, maker.size, maker.size, 3])
+        labels.set_shape([size])
+        spoils.set_shape([size])
         seed = tf.stack([stream, batch])
-        return augment(images, labels, seed, config.augment, config.model, flips)
+        return augment(images, labels, spoils, seed, config.augment, config.model, flips)
 
     return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)
 
@@ -68,13 +101,14 @@ def training_batches(
 def augmented_views(
     dataset: Dataset, config: Config, index: int, count: int
 ) -> tuple[Pixels, Integers]:
-    """One training image and its label, so many times through the real pipeline."""
+    """Pass one training image through the real pipeline `count` times. Returns images and labels."""
     signs_only = config.augment.model_copy(update={"non_signs": 0})
     config = config.model_copy(update={"augment": signs_only, "seed": index})
     one = dataset.train.subset([index])
-    batches = training_batches(one, flip_table(dataset, config), config, Shard(count))
-    images, targets = next(batches.as_numpy_iterator())
-    return images.astype(np.uint8), targets.argmax(axis=1)
+    maker = Material(config, dataset, None, []).crop_maker("valid")
+    batches = training_batches(one, flip_table(dataset, config), maker, config, Shard(count))
+    images, labels = next(batches.as_numpy_iterator())
+    return images.astype(np.uint8), labels
 
 
 def evaluation_batches(split: Split) -> tf.data.Dataset:

@@ -13,7 +13,7 @@ v1 = tf.compat.v1
 def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DType) -> ModelFn:
     """TRAIN takes augmented, trimmed floats; EVAL and PREDICT take uint8 images as cached.
 
-    Labels are rows of probabilities in TRAIN, and class indices in EVAL.
+    Labels are class indices, or -1 for no known sign. That has a logit too, which is always 0.
     """
 
     def model_fn(features: tf.Tensor, labels: tf.Tensor, mode: str) -> tf.estimator.EstimatorSpec:
@@ -27,10 +27,10 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
         if mode == Modes.PREDICT:
             return tf.estimator.EstimatorSpec(mode, {"logits": tf.identity(logits, "logits")})
 
-        targets = labels if mode == Modes.TRAIN else tf.one_hot(labels, classes)
+        targets = tf.one_hot(labels + 1, classes + 1)
         with tf.name_scope("cross_entropy"):
-            smoothed = targets + config.label_smoothing * (1 / classes - targets)
-            losses = tf.nn.softmax_cross_entropy_with_logits(smoothed, logits)
+            smoothed = targets + config.label_smoothing * (1 / (classes + 1) - targets)
+            losses = tf.nn.softmax_cross_entropy_with_logits(smoothed, tf.pad(logits, [[0, 0], [1, 0]]))
             loss = tf.reduce_mean(losses)
 
         if mode == Modes.EVAL:

@@ -1,0 +1,113 @@
+"""What weather, a viewpoint and a cheap camera do to a clean drawing."""
+
+import io
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageChops, ImageFilter
+
+from .clutter import Rng
+
+BILINEAR = Image.Resampling.BILINEAR
+TILTED = 0.15  # share of the signs; the others stand nearly upright
+EYE = np.eye(3)
+
+
+def log_uniform(rng: Rng, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def view(drawing: Image.Image, rng: Rng, side: float, tilt: float, stretch: float = 1) -> Image.Image:
+    """Return an RGBA drawing as a weathered sign, seen at an angle and cut to its outline.
+
+    `side` is that of a square of the sign's area, and `stretch` widens it.
+    """
+    aspect = drawing.width / drawing.height * stretch * (1 - min(abs(rng.normal(0, 0.14)), 0.5))
+    size = np.maximum(side * np.array([aspect**0.5, aspect**-0.5]), 2)
+    width, height = size.round().astype(int).tolist()
+    flat = drawing.resize((width, height), BILINEAR)
+    alpha = flat.getchannel("A")
+    flat = _weathered(flat.convert("RGB"), rng)
+    flat.putalpha(alpha)
+
+    angle = np.radians(rng.uniform(-tilt, tilt) if rng.random() < TILTED else rng.normal(0, 2))
+    cos, sin = np.cos(angle), np.sin(angle)
+    turn = np.array([[cos, -sin, 0], [sin + rng.normal(0, 0.05), cos, 0], [*rng.normal(0, 0.08, 2) / size, 1]])
+    corners = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) * size[:, None] / 2
+    seen = turn @ np.vstack([corners, np.ones(4)])
+    seen = seen[:2] / seen[2]
+    start, extent = seen.min(axis=1), np.ceil(np.ptp(seen, axis=1)).astype(int)
+    back = _shift(size / 2) @ _inverse(turn) @ _shift(start)
+    coefficients = (back / back[2, 2]).ravel()[:8].tolist()
+    sign = flat.transform(extent.tolist(), Image.Transform.PERSPECTIVE, coefficients, BILINEAR)
+    return sign.crop(sign.getbbox())
+
+
+def with_stroke(drawing: Image.Image, change: int) -> Image.Image:
+    """Thicken what is dark (`change` above 0) or what is light, as paint and glare do."""
+    pixels = np.array(drawing)
+    colours, spread = pixels[..., :3], np.minimum if change > 0 else np.maximum
+    colours[pixels[..., 3] == 0] = 255 if change > 0 else 0
+    for lines in colours, colours.swapaxes(0, 1):  # Pillow's rank filters take ten times as long
+        lines[1:-1] = spread(spread(lines[:-2], lines[2:]), lines[1:-1])
+    return Image.fromarray(pixels)
+
+
+def photograph(image: Image.Image, rng: Rng, blur: float = 1) -> Image.Image:
+    """Expose an RGB picture: focus and motion, day or night, noise, sharpening and JPEG."""
+    if rng.random() < 0.5:
+        radii = blur * rng.exponential(0.35, 2).clip(max=1.5)
+        image = image.filter(ImageFilter.BoxBlur(radii.tolist()))
+    gain = log_uniform(rng, 0.2, 0.7) if rng.random() < 0.2 else log_uniform(rng, 0.7, 1.7)
+    image = recoloured(image, EYE * rng.normal(gain, 0.05 * gain, 3), rng.uniform(-10, 20) * gain)
+    if rng.random() < 0.6:
+        noise = _noise(int(rng.integers(1, 5)), 2 ** max(image.size).bit_length())
+        left, top = rng.integers(noise.width - max(image.size), size=2).tolist()
+        grain = noise.crop((left, top, left + image.width, top + image.height))
+        image = ImageChops.add(image, grain, offset=-128)
+    if rng.random() < 0.15:
+        image = image.filter(ImageFilter.SHARPEN)
+    if rng.random() < 0.35:
+        file = io.BytesIO()
+        image.save(file, "JPEG", quality=int(rng.integers(40, 96)))
+        image = Image.open(file, formats=["JPEG"]).convert("RGB")
+    return image
+
+
+def recoloured(image: Image.Image, mix: NDArray[np.float64], black: float = 0) -> Image.Image:
+    """Multiply each pixel by a 3 × 3 matrix, and add `black`."""
+    return image.convert("RGB", tuple(value for row in mix.tolist() for value in (*row, black)))
+
+
+def saturation(amount: float) -> NDArray[np.float64]:
+    return amount * EYE + (1 - amount) / 3
+
+
+def _weathered(image: Image.Image, rng: Rng) -> Image.Image:
+    """Fade the colours and shift their hues, and light the sign apart from its surroundings."""
+    hues = rng.normal(0, 0.08, (3, 3))
+    mix = saturation(1.3 - rng.random() ** 1.3) + hues - hues.sum(axis=1, keepdims=True) / 3
+    gains, fade = log_uniform(rng, 0.35, 1.4) * rng.normal(1, 0.05, (3, 1)), 0.4 * rng.random() ** 2
+    return recoloured(image, mix * gains * (1 - fade), 255 * gains[1, 0] * fade)
+
+
+def _inverse(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Up to a factor. `np.linalg.inv` wakes BLAS's threads, which then spin beside training."""
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    return np.array([
+        [e * i - f * h, c * h - b * i, b * f - c * e],
+        [f * g - d * i, a * i - c * g, c * d - a * f],
+        [d * h - e * g, b * g - a * h, a * e - b * d],
+    ])  # fmt: skip
+
+
+def _shift(offset: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
+
+
+@cache
+def _noise(strength: int, side: int) -> Image.Image:
+    rng = np.random.default_rng(strength)
+    grain = rng.normal(128, strength, (2 * side, 2 * side, 1)) + rng.normal(0, strength / 2, (2 * side, 2 * side, 3))
+    return Image.fromarray(grain.round().astype(np.uint8))

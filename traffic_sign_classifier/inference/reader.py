@@ -1,0 +1,112 @@
+"""The one way from pixels to named signs: the locator's boxes, each read by the model."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import runs
+from ..errors import UserError
+from ..media import images
+from ..media.boxes import Box, box_area, share_inside, with_margin
+from ..media.folders import is_video_name
+from ..media.images import Photo, Source
+from .confidence import ANSWER_FROM
+from .locator import Locator
+from .model import CROP_SIDE, Model
+from .network import Floats
+from .results import Failure
+
+T = TypeVar("T")
+
+SURE = 0.9  # a small image that reads so well as a whole is a ready crop, and is not searched
+CLEAR = 0.75  # the locator's score from which a sign with no name is still a sign
+LONGEST_CROP = 4  # times its shorter side
+NESTED = 0.7  # share of a box that lies in another
+
+
+class Reading(NamedTuple):
+    box: Box  # in the full photo's pixels
+    score: float  # the locator's
+    probabilities: Floats  # a column a class
+
+    @property
+    def confidence(self) -> float:
+        return float(self.probabilities.max())
+
+
+class Reader(Model):
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator.of(runs.Run(self.folder))
+
+    def read(self, photo: Photo, whole: Floats | None = None) -> list[Reading]:
+        """Return every likely sign once, named or not.
+
+        `whole` is the model's reading of the whole image, where the caller has it already.
+        """
+        if whole is None and self.can_be_crop(photo):
+            whole = self.probabilities(images.model_input(photo.image, self.image_size)[None])[0]
+        as_crop = [] if whole is None else [Reading((0, 0, *photo.size), 0, whole)]
+        if as_crop and as_crop[0].confidence >= SURE and max(photo.size) <= CROP_SIDE:
+            return as_crop
+        found = self.search(photo)
+        if as_crop and all(each.confidence < min(as_crop[0].confidence, SURE) for each in found):
+            return _outermost(found + as_crop)
+        return found
+
+    def can_be_crop(self, photo: Photo) -> bool:
+        """Only an image like those that the model learnt from is read whole."""
+        return max(photo.size) <= min(self.crop_side, LONGEST_CROP * min(photo.size))
+
+    def search(self, photo: Photo) -> list[Reading]:
+        """Return what the locator finds, without reading the image as a whole."""
+        boxes, scores = self.locator.find(photo.image)
+        if not len(boxes):
+            return []
+        places = [tuple(box) for box in (boxes * photo.size[0] / photo.image.width).tolist()]
+        crops = np.stack([photo.cut(with_margin(box), self.image_size) for box in places])
+        return _outermost(list(map(Reading, places, scores.tolist(), self.probabilities(crops))))
+
+
+def _outermost(readings: list[Reading]) -> list[Reading]:
+    """Drop the parts of a sign, such as the disc on a zone's board, and nameless doubles."""
+    if len(readings) < 2:
+        return readings
+    boxes = [each.box for each in readings]
+    inside = share_inside(boxes, boxes) > NESTED
+    is_named = np.array([each.confidence >= ANSWER_FROM for each in readings])
+    ranks = np.where(is_named, box_area(boxes), [each.score - 1 for each in readings])
+    kept: list[int] = []
+    for index in np.argsort(-ranks).tolist():
+        if not (inside[index, kept] | inside[kept, index]).any():
+            kept.append(index)
+    return [readings[index] for index in sorted(kept)]
+
+
+def path_of(source: Any) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def open_photo(source: Source, enough: int | None = None, bgr: bool = False) -> Photo | Failure:
+    path = path_of(source)
+    try:
+        return images.read(source, enough, bgr)
+    except images.UnreadableImage as reason:
+        if path and is_video_name(path):
+            return Failure(path, "it is a video. Use `traffic-signs detect`, or `Detector.track`.")
+        return Failure(path, str(reason))
+
+
+def for_one_or_many(source: Any, each: Callable[[Iterable[Source]], Iterator[T | Failure]]) -> Any:
+    """Return one result for one image, and a list for any iterable of them."""
+    is_one = isinstance(source, str | bytes | bytearray | memoryview) or hasattr(source, "read")
+    is_many = source.ndim == 4 if isinstance(source, np.ndarray) else isinstance(source, Iterable) and not is_one
+    results = []
+    for outcome in each(source if is_many else [source]):
+        if isinstance(outcome, Failure):
+            raise UserError(str(outcome))
+        results.append(outcome)
+    return results if is_many else results[0]

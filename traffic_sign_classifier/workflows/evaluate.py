@@ -1,0 +1,100 @@
+"""Scoring a run on labelled data, and writing its report."""
+
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from .. import runs
+from ..datasets import DEFAULT_DATA_DIR, SPLITS, Dataset, hold_out, read_dataset
+from ..datasets.material import Material
+from ..errors import UserError
+from ..evaluation import SYNTHETIC, Evaluation
+from ..evaluation.crops import score
+from ..evaluation.scenes import score_scenes
+from ..inference.reader import Reader
+from ..runs import Run
+from ..runs.seen import Seen
+from ..storage import check_replaceable
+from .seen import seen_by
+
+logger = logging.getLogger(__name__)
+
+ALL = "all"  # the one split of a folder that has none, and that the run did not train on
+
+
+def evaluate(model_dir: Path | None = None, data_dir: Path | None = None, split: str | None = None) -> Evaluation:
+    """Score the split asked for, else test, else valid. No other is decoded."""
+    run = runs.find(model_dir)
+    reader = Reader(run.folder)
+    for name in [split] if split else ["test", "valid"]:
+        dataset, seen = data_for(run, data_dir, [name], whole=not split)
+        if dataset.splits:
+            break
+    logger.info("%s\nData: %s", reader, dataset.describe())
+    return _evaluate(reader, dataset, ALL if ALL in dataset.splits else name, seen)
+
+
+def report(model_dir: Path | None = None, data_dir: Path | None = None, output: Path | None = None) -> Path:
+    """Write a run's report again, and return where it is."""
+    from ..reporting.report import write_report
+
+    run = runs.find(model_dir)
+    if output or run.is_shipped:
+        check_replaceable(output := output or Path(run.report_file.name))
+    dataset, _ = data_for(run, data_dir)
+    logger.info("Data: %s", dataset.describe())
+    write_report(run, dataset, evaluate_held_out(run, dataset), output or run.report_file)
+    return output or run.report_file
+
+
+def evaluate_held_out(run: Run, dataset: Dataset, material: Material | None = None) -> list[Evaluation]:
+    """Synthetic, validation, then test; the training images only where there are no others."""
+    reader, evaluations = Reader(run.folder), []
+    if material and material.artwork:
+        scores = score(reader, material.dataset, material.synthetic_validation)
+        evaluations.append(Evaluation(SYNTHETIC, scores, None, len(reader.classes), 0))
+    names = [name for name in dataset.splits if name != "train"]
+    names = names if names or evaluations else ["train"]
+    return evaluations + [_evaluate(reader, dataset, name, run.seen) for name in names]
+
+
+def data_for(
+    run: Run, data_dir: Path | None = None, splits: Collection[str] = SPLITS, whole: bool = True
+) -> tuple[Dataset, Seen | None]:
+    """Return data sized and divided as the run's were, and what the run saw.
+
+    By default they are the very folder that it trained on. With `whole`, other data that have no
+    splits are not divided.
+    """
+    is_there = not run.is_shipped and run.data_dir.is_dir()
+    folder = data_dir or (run.data_dir if is_there else DEFAULT_DATA_DIR)
+    if not data_dir and folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    dataset = read_dataset(folder, run.architecture.image_size, splits)
+    seen = seen_by(run, dataset)
+    if "valid" in dataset.splits or "train" not in dataset.splits:
+        return dataset, seen
+
+    is_same_folder = is_there and folder.samefile(run.data_dir)
+    if not seen and is_same_folder:
+        if "test" in dataset.splits or "valid" not in splits:
+            return dataset, seen
+        raise UserError(
+            f"{folder} has changed since {run.folder} was trained, and a run of that age does not "
+            "record what it held out. Score it on other data, or use --split train for all these."
+        )
+    trained = np.isin(dataset.train.image_ids, seen.trained).mean() if seen else 0
+    is_own = trained > (0 if is_same_folder else 0.5)
+    if whole and not is_own and "test" not in dataset.splits:
+        return dataset.renamed("train", ALL), seen
+    fraction, min_tracks = (run.settings[f"validation.{key}"] for key in ("fraction", "min_tracks"))
+    return hold_out(dataset, fraction, min_tracks, seen), seen
+
+
+def _evaluate(reader: Reader, dataset: Dataset, name: str, seen: Seen | None) -> Evaluation:
+    crops, scenes = score(reader, dataset, name), dataset.scenes.get(name)
+    trained_on = int(np.isin(crops.split.image_ids, seen.trained).sum()) if seen else None
+    found = score_scenes(reader, dataset, scenes) if scenes else None
+    return Evaluation(name, crops, found, len(reader.classes), trained_on)
