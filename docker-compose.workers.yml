@@ -4,6 +4,7 @@
 services:
   worker-0:
     extends: {file: docker-compose.yml, service: train}
+    image: traffic-sign-classifier:worker-0
     environment:
       TF_CONFIG: >-
         {"cluster": {"worker": ["127.0.0.1:2222", "127.0.0.1:2223"]},
@@ -11,6 +12,7 @@ services:
 
   worker-1:
     extends: {file: docker-compose.yml, service: train}
+    image: traffic-sign-classifier:worker-1
     network_mode: service:worker-0
     environment:
       TF_CONFIG: >-

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every compose service on drawn signs, in a copy of the checkout. Any Docker engine will do.
-# It needs ports 6006, 8000 and 8888. SKIP_BUILD=1 uses the image that is already there.
+# It needs ports 6006, 8000 and 8888. SKIP_BUILD=1 uses the images that are already there.
 set -euo pipefail
 copy=$(mktemp -d)
 cd "$(dirname "$0")/.."
@@ -26,7 +26,7 @@ await() {
   exit 1
 }
 
-[ -n "${SKIP_BUILD:-}" ] || compose build train
+[ -n "${SKIP_BUILD:-}" ] || compose build
 compose run --rm -T train python -c '
 from pathlib import Path
 from traffic_sign_classifier.datasets.synthetic.drawn import write_dataset
@@ -45,17 +45,21 @@ compose up -d
 await logged train 'Resuming at step'
 await logged train 'Accuracy on test'
 
-await logged ipython-shell 'docker-compose attach'
+await logged ipython-shell 'docker attach'
 compose run --rm -T ipython-shell <<<'print("It is", Classifier.load().predict("test_images/stop.png").name)' >shell.log
 await grep -q 'It is Stop' shell.log
 await logged notebook 'token='
 token=$(compose logs notebook | sed -n 's/.*127.0.0.1:8888.*token=\([0-9a-f]\{20,\}\).*/\1/p' | tail -n 1)
-await page data_exploration "http://127.0.0.1:8888/api/contents/notebooks?token=$token"
-if page data_exploration http://127.0.0.1:8888/api/contents/notebooks; then
+await page data_exploration "http://127.0.0.1:8888/api/contents?token=$token"
+if page data_exploration http://127.0.0.1:8888/api/contents; then
   echo "FAILED: the notebooks open without a token"
   exit 1
 fi
+await curl -fsS --noproxy '*' -o /dev/null -X POST "http://127.0.0.1:8888/api/contents?token=$token" -d '{"type": "notebook"}'
+await test -f notebooks/Untitled.ipynb
 await page checkpoints http://127.0.0.1:6006/data/runs
 await page Stop http://127.0.0.1:8000/predict -F file=@test_images/stop.png
+compose run --rm -T train traffic-signs detect test_images --annotate data/.annotated >detect.log
+await grep -q 'street.jpg .* Stop' detect.log
 await test -z "$(find data models notebooks -user 0)"
 echo "All services work."

@@ -15,11 +15,10 @@ from pathlib import Path
 
 import click
 
-TOLERANCE = 0.002
 PHASES = {  # and the files whose writing shows that each has begun
     "caching": "cache/*/*/*.rgb",
-    "training": "run/history.csv",
-    "a checkpoint": "run/checkpoints/*_temp",
+    "training": "run/**/history.csv",
+    "a checkpoint": "run/**/checkpoints/*_temp",
     "export": "run/.export",
 }
 
@@ -45,8 +44,11 @@ def wait_until(process: subprocess.Popen[bytes], condition: Callable[[], bool]) 
         time.sleep(0.002)
 
 
-def kill_once(folder: Path, flags: tuple[str, ...], phase: str, seconds: float) -> None:
-    """Kill the run so long after it enters a phase. A clock alone would miss the short ones."""
+def kill_once(folder: Path, flags: tuple[str, ...], phase: str, seconds: float) -> bool:
+    """Kill the run so long after it enters a phase. Returns whether it was still at work.
+
+    A clock alone would miss the short phases.
+    """
     began = time.time()
     process = start(folder, flags)
     pattern = PHASES[phase]
@@ -64,6 +66,7 @@ def kill_once(folder: Path, flags: tuple[str, ...], phase: str, seconds: float) 
         sys.exit((folder / "log").read_text())
     outcome = "killed" if process.returncode else "too late"
     click.echo(f"{outcome}: {seconds:.3f} s into {phase}")
+    return bool(process.returncode)
 
 
 @click.command()
@@ -79,19 +82,21 @@ def main(kills: int, seed: int, flags: tuple[str, ...]) -> None:
 
         few = 1 + kills // 10
         middle = rng.choices(["training", "a checkpoint"], k=kills - 2 * few)
-        longest = {"caching": 0.02, "training": 1.5 * training / kills, "a checkpoint": 0.02}
-        for phase in ["caching"] * few + middle + ["export"] * few:
-            kill_once(killed, flags, phase, rng.uniform(0, longest.get(phase, 1)))
+        longest = {"caching": 0.02, "training": 0.5 * training / kills, "a checkpoint": 0.02}
+        landed = sum(
+            kill_once(killed, flags, phase, rng.uniform(0, longest.get(phase, 0.3)))
+            for phase in ["caching"] * few + middle + ["export"] * few
+        )
         actual = finish(killed, flags)
 
         calibrations = {(folder / "run/model.json").read_text() for folder in (calm, killed)}
         last_lines = {(f / "run/history.csv").read_text().split()[-1] for f in (calm, killed)}
         is_identical = len(calibrations) == len(last_lines) == 1
-    click.echo(f"Left alone: {expected:.2%}. After {kills} kills: {actual:.2%}.")
+    click.echo(f"Left alone: {expected:.2%}. After {landed} of {kills} kills: {actual:.2%}.")
     click.echo(
         f"The last loss and the calibration are {'identical' if is_identical else 'unlike'}."
     )
-    sys.exit(abs(actual - expected) > TOLERANCE)
+    sys.exit(landed < kills or not is_identical or actual != expected)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ model: {image_size: 28, trim: 2, log_pixels: true, layer: plain, stem_channels: 
 augment: {flips: true, near_flips: false, balance: 0.5, rotation: 5, zoom: 0.1, stretch: 0.05,
           shift: 0.05, brightness: 0.02, exposure: 0.3, saturation: 0.2, tint: 0.1, blur: 0.2,
           contrast: 0.2, sharpen: 0.1, glare: 0.05, shadow: 0.2, erase: 0.1, non_signs: 0.06,
-          unknown_signs: 0.03}
+          unknown_signs: 0.04, tight: 0.0}
 symmetries: {left_right: [], top_bottom: [], half_turn: []}
 validation: {fraction: 0.35, min_tracks: 2}
 artwork: null

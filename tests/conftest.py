@@ -1,16 +1,23 @@
 import os
+import shutil
+import socket
+import threading
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from traffic_sign_classifier import load_config, train
+from traffic_sign_classifier import Classifier, Detector, load_config, train
 from traffic_sign_classifier.cli import main
 from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.web.server import create_server
 
-# Tests import TensorFlow too, so this must come first: it sets what TensorFlow reads as it loads.
-import traffic_sign_classifier.training  # noqa: F401  # isort: skip
+CAN_TRAIN = find_spec("tensorflow") is not None
+if CAN_TRAIN:  # tests import TensorFlow too, and this sets what it reads as it loads
+    import traffic_sign_classifier.training  # noqa: F401
+collect_ignore = [] if CAN_TRAIN else ["training"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -40,7 +47,26 @@ def drawings(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run(drawings, tmp_path_factory):
     """One finished run, shared by the tests that only read it."""
+    if not CAN_TRAIN:
+        pytest.skip("needs TensorFlow")
     return train(load_config(data_dir=drawings, model_dir=tmp_path_factory.mktemp("run")))
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    return Classifier.load()
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return Detector.load()
+
+
+@pytest.fixture
+def format1():
+    """A finished run and an interrupted one, with their data, as release 0.1.0 left them."""
+    shutil.copytree(Path(__file__).with_name("format1"), ".", dirs_exist_ok=True)
+    return Path("models/default-8caa3609"), Path("models/default-c1cec8d9")
 
 
 @pytest.fixture
@@ -49,3 +75,16 @@ def cli():
         return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture
+def server():
+    """The real server, on a free port of this machine."""
+    server = create_server(None)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server.address = listener.getsockname()
+        server.thread = threading.Thread(target=server.run, args=[[listener]])
+        server.thread.start()
+        yield server
+        server.should_exit = True
+        server.thread.join()

@@ -1,4 +1,6 @@
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,8 +27,30 @@ def test_the_cache_spares_decoding_and_notices_change(monkeypatch):
 
 def test_an_interrupted_cache_is_not_trusted(monkeypatch):
     official()
-    real, calls = images.model_input, iter(range(5))
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(images, "model_input", lambda *given: (next(calls), real(*given))[1])
+    real, calls = images.model_input, [0] * 99 + [1] * 5
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(images, "model_input", lambda *given: (1 / calls.pop(), real(*given))[1])
         load_dataset()
     assert len(labelled()) == 18
+
+
+@pytest.mark.parametrize("pattern", ["summary.json", "train-*.json", "train-*.rgb"])
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:-9] + b"1" * 9])
+def test_a_damaged_cache_rebuilds_itself(monkeypatch, pattern, damage):
+    monkeypatch.setenv("TRAFFIC_SIGNS_CACHE", "cache")
+    official()
+    before = load_dataset().train.images()
+    (path,) = Path("cache").rglob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    assert np.array_equal(load_dataset().train.images(), before)
+
+
+def test_a_file_that_was_unreadable_is_tried_again():
+    put("a/1.png")
+    put("b/1.png")
+    path = Path("data/b/1.png")
+    content, status = path.read_bytes(), path.stat()
+    for written, count in (bytes(len(content)), 1), (content, 2):  # its size and time stay the same
+        path.write_bytes(written)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+        assert len(labelled()) == count

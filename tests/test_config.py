@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from traffic_sign_classifier import UserError, load_config
 from traffic_sign_classifier.config import parse_assignment
+from traffic_sign_classifier.runs import Run
 
 
 def own(text, encoding="utf-8"):
@@ -27,6 +28,19 @@ def test_flags_beat_a_copy_of_the_whole_file():
     copy = own(Path(__file__).with_name("configs.yml").read_text())
     assert load_config(copy, epochs=3).epochs == 3
     assert load_config(copy, preset="fast").model.growth == 8
+
+
+def test_a_file_with_presets_of_its_own_still_beats_the_preset():
+    file = own("epochs: 7\npresets: {mine: {epochs: 2, seed: 5}}")
+    assert (load_config(file, preset="mine").epochs, load_config(file, preset="mine").seed) == (
+        7,
+        5,
+    )
+    assert load_config(file, preset="fast").epochs == 7
+
+
+def test_every_setting_newer_than_format_1_has_a_value_for_old_runs(format1):
+    assert Run(format1[0]).settings.keys() >= load_config().recipe().keys()
 
 
 def test_settings_as_people_type_them():

@@ -1,8 +1,11 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +14,7 @@ from PIL import Image, ImageOps
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.media import images
 
+pillow_heif.register_heif_opener()  # to write them
 CLEAN = drawn.draw(38, 0, size=96).crop((0, 8, 96, 88))
 GREY = CLEAN.convert("L")
 
@@ -43,6 +47,7 @@ def assert_reads_as(file, expected):
         ("RGB", "BMP", {}),
         ("RGB", "WEBP", {"quality": 95}),
         ("CMYK", "TIFF", {}),
+        ("RGB", "AVIF", {"quality": 95}),
         ("RGB", "HEIF", {"quality": 95}),
     ],
 )
@@ -104,3 +109,21 @@ def test_any_box_about_a_point_of_the_image_gives_a_model_input(x, y, width, hei
     box = x - width, y - height, x + width, y + height
     flat = Image.new("RGB", CLEAN.size, (9, 99, 199))
     assert np.array_equal(images.model_input(flat, 20, box), np.tile([9, 99, 199], (20, 20, 1)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's count of memory")
+def test_a_huge_transparent_png_takes_little_more_memory_than_its_pixels():
+    Image.new("RGBA", (14_000, 13_000)).save("huge.png", compress_level=1)
+    code = "from traffic_sign_classifier.media import images\nprint(images.read('huge.png').size)\n"
+    code += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    size, kilobytes = result.stdout.splitlines()
+    assert (size, result.stderr) == ("(14000, 13000)", "")
+    assert int(kilobytes) * 1024 < 1.5 * 14_000 * 13_000 * 4
+
+
+@pytest.mark.parametrize(("share", "reason"), [(0, "is empty"), (0.5, "damaged or cut short")])
+def test_an_empty_or_cut_file_is_called_that(share, reason):
+    whole = saved(CLEAN, "HEIF").getvalue()
+    with pytest.raises(images.UnreadableImage, match=reason):
+        images.read(whole[: int(share * len(whole))])

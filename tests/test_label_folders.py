@@ -1,4 +1,7 @@
+import os
 import shutil
+import unicodedata
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -21,7 +24,7 @@ def test_test_images_with_no_labels_make_no_class():
     official()
     Path("data/GT-final_test.csv").unlink()
     dataset = load_dataset()
-    assert (dataset.is_gtsrb, len(dataset.classes), "test" in dataset.splits) == (True, 3, False)
+    assert (dataset.is_german, len(dataset.classes), "test" in dataset.splits) == (True, 3, False)
     assert "Files with no label, left out (3)" in notes()
 
 
@@ -87,3 +90,34 @@ def test_nothing_is_left_out_in_silence():
     assert "not named as images, left out (1): train/a/x.jpg_large" in notes()
     for named in "broken.png", "test/loose.png", "train/empty", "no training images (1): c":
         assert named in notes()
+
+
+@pytest.mark.parametrize("layout", ["{}/a.png", "{}/images/a.png", "images/{}/a.png"])
+def test_the_folders_of_an_export_are_never_classes(layout):
+    for split in "train", "valid", "test":
+        put(layout.format(split))
+    with pytest.raises(UserError, match="no labelled images"):
+        load_dataset()
+
+
+def test_a_zip_from_a_mac_keeps_its_umlauts():
+    put("a.png")
+    name = unicodedata.normalize("NFD", "Überholverbot/a.png").encode()
+    with zipfile.ZipFile("data/signs.zip", "w") as archive:
+        archive.write("data/a.png", "x" * len(name))  # Python would set the UTF-8 flag
+    put("signs.zip", Path("data/signs.zip").read_bytes().replace(b"x" * len(name), name))
+    assert list(labelled().values()) == ["Überholverbot"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
+def test_irrelevant_files_stop_nothing(cli):
+    put("stop/a.png")
+    put("yield/a.png")
+    put("costs.csv", "Straße;€\n1;2".encode("cp1252"))
+    put("dump.csv", '"' + "x" * 200_000)
+    put("lost+found/#12.png")
+    Path("data/stop/loop.png").symlink_to("loop.png")
+    Path("data/stop/up").symlink_to("..")
+    os.mkfifo("data/stop/pipe.png")
+    assert labelled() == {"stop/a.png": "stop", "yield/a.png": "yield"}
+    assert cli("predict", "data").exit_code == 0

@@ -4,6 +4,7 @@ from data_folder import labelled, notes, put
 from PIL import Image
 
 from traffic_sign_classifier import UserError, load_dataset
+from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.media import images
 
 
@@ -47,6 +48,7 @@ def test_labels_without_files_and_files_without_labels_are_named():
         ("file,label\na.png,1", "could be x/a.png, y/a.png"),
         ("file,label,split\nx/a.png,1,holdout", "split 'holdout'"),
         ("file,label\nx/a.png,Straße".encode("cp1252"), "not UTF-8"),
+        ("file,label\nx/a.png,stop".encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_an_ambiguous_table_is_refused(table, message):
@@ -63,14 +65,42 @@ def test_a_column_that_may_not_be_labels_is_not_guessed_at(cli):
     assert "no 'filename' and 'label' columns (1): labels.csv" in cli("train").stderr
 
 
-def test_a_box_is_cut_out_only_if_it_fits():
+def test_a_small_box_is_cut_out_or_named_and_never_becomes_the_whole_scene():
     scene = Image.new("RGB", (200, 100), "blue")
     scene.paste("red", (10, 10, 50, 50))
-    for name in "abc":
+    rows = {
+        "fits": "200,100,20,20,40,40",
+        "crop": "100,200,5,5,95,195",
+        "swapped": "100,200,20,20,40,40",
+        "outside": ",,20,95,40,115",
+        "empty": ",,,,,",
+        "na": "200,100,n/a,n/a,n/a,n/a",
+        "nan": "200,100,nan,nan,nan,nan",
+    }
+    for name in rows:
         put(f"{name}.png", scene)
-    rows = "a.png,1,200,100,20,20,40,40\nb.png,1,100,200,20,20,40,40\nc.png,1,,,20,90,40,110"
-    put("labels.csv", "file,label,width,height,xmin,ymin,xmax,ymax\n" + rows)
-    fits, swapped, outside = load_dataset(fraction=0).train.images()
+    lines = [f"{name}.png,1,{row}" for name, row in rows.items()]
+    put("labels.csv", "\n".join(["file,label,width,height,xmin,ymin,xmax,ymax", *lines]))
+    crop, fits = load_dataset(fraction=0).train.images()
     assert (fits == (255, 0, 0)).all()
-    assert np.array_equal([swapped, outside], [images.model_input(scene, 48)] * 2)
-    assert "do not fit their image, so the whole image is used (2): b.png, c.png" in notes()
+    assert np.array_equal(crop, images.model_input(scene, 48))
+    assert "do not fit their image, left out (3): nan.png, outside.png, swapped.png" in notes()
+    assert "Rows with no box, in a table of boxes, left out (2): empty.png" in notes()
+
+
+def test_a_small_sign_in_a_large_jpeg_is_cut_from_every_pixel():
+    scene, sign = Image.new("RGB", (4000, 3000), "grey"), drawn.draw(7, 0, size=48)
+    scene.paste(sign, (1600, 800))
+    put("a.jpg", scene)
+    put("labels.csv", "file,label,xmin,ymin,xmax,ymax\na.jpg,1,1604,804,1644,844")
+    expected = np.asarray(Image.open("data/a.jpg").crop((1600, 800, 1648, 848)), int)
+    assert np.abs(load_dataset().train.images(0) - expected).max() <= 1
+
+
+def test_roboflows_one_hot_tables():
+    for split in "train", "valid":
+        for name in "abc":
+            put(f"{split}/{name}.jpg")
+        put(f"{split}/_classes.csv", "filename, sign, yield\na.jpg, 1, 0\nb.jpg, 0, 1\nc.jpg, 1, 1")
+    assert labelled("valid") == {"valid/a.jpg": "sign", "valid/b.jpg": "yield"}
+    assert "no label, left out (2): train/c.jpg, valid/c.jpg" in notes()

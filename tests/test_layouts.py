@@ -9,7 +9,7 @@ import pytest
 from data_folder import CLASSES, FRAMES, official, put
 
 from traffic_sign_classifier import UserError, load_config, load_dataset, signs
-from traffic_sign_classifier.datasets.listing import Listing, Sample
+from traffic_sign_classifier.datasets.listing import Annotation, Label, Listing, Sample
 from traffic_sign_classifier.datasets.symmetries import flip_table
 from traffic_sign_classifier.datasets.synthetic import drawn
 
@@ -79,7 +79,8 @@ def test_only_gtsrb_gets_german_names_and_flips():
 def test_gtsrb_is_known_by_its_class_sizes():
     def is_gtsrb(counts):
         labels = np.repeat(range(43), counts)
-        return Listing("", [Sample("", "train", str(c), "", None) for c in labels], {}).is_gtsrb()
+        samples = [Sample("", "", None, Annotation("train", [Label(str(c))])) for c in labels]
+        return Listing("", samples, {}).is_german()
 
     assert is_gtsrb(signs.TRAINING_TRACKS)
     assert not is_gtsrb(signs.TRAINING_TRACKS[::-1])
@@ -123,3 +124,11 @@ def test_explore_finds_identical_images(cli):
     put("test/a/9.png", drawn.draw(1, 1))
     output = cli("explore").stdout
     assert "across splits: 1\n  train/a/1.png (train) = test/a/9.png (test)" in output
+
+
+def test_kaggles_second_copy_in_lower_case_is_no_cause_for_warnings():
+    kaggle()
+    for name in "Train", "Test", "Meta":
+        if not Path("data", name.lower()).exists():  # as it does on macOS and Windows
+            shutil.copytree(Path("data", name), Path("data", name.lower()))
+    assert (len(load_dataset(fraction=0).train), load_dataset().notes) == (18, [])

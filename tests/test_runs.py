@@ -28,7 +28,7 @@ def test_a_folder_with_another_run_is_refused(cli, copy, drawings):
     assert "seed: 0 there, 7 here" in result.stderr
 
 
-def test_a_folder_with_other_files_is_refused(cli, drawings):
+def test_a_folder_with_other_files_is_refused(cli, run, drawings):
     Path("report.html").write_text("mine")
     assert "holds other files" in cli("train", "--data-dir", drawings, "--model-dir", ".").stderr
 
@@ -39,11 +39,34 @@ def test_a_second_train_is_refused(cli, copy, drawings):
     assert "Another `train` is at work" in result.stderr
 
 
-def test_each_identity_has_one_folder():
-    first = runs.folder_for({"seed": 0}, "fast")
-    first.mkdir(parents=True)
-    assert runs.folder_for({"seed": 0}, None) == first
-    assert runs.folder_for({"seed": 1}, "fast") != first
+def test_each_identity_has_one_folder_whatever_its_label(cli, run, drawings):
+    shutil.copytree(run.folder, f"models/label-{runs.digest(run.record['settings'])}")
+    assert "already finished" in cli("train", "--data-dir", drawings).stderr
+
+
+def test_a_finished_run_with_no_model_exports_again(cli, copy, drawings):
+    model = (copy / "model.json").read_text()
+    (copy / "model.onnx").unlink()
+    assert "Exporting it again" in cli("train", "--data-dir", drawings, "--model-dir", copy).stderr
+    assert Classifier.load(copy).predict(drawings / "test/14/32.png").name == "Stop"
+    assert (copy / "model.json").read_text() == model
+
+
+@pytest.mark.parametrize("name", ["run.json", "result.json"])
+def test_another_runs_damaged_record_stops_nothing(format1, name):
+    shutil.copytree(format1[0], "models/broken")
+    Path("models/broken", name).write_text("")
+    assert runs.newest().folder == format1[0]
+
+
+def test_runs_lists_states_scores_and_what_differs(cli, format1):
+    rows = json.loads(cli("runs", "--format", "json").stdout)
+    assert [(row["state"], row["valid_accuracy"], row["settings"]) for row in rows] == [
+        ("finished", 1, {"seed": 0}),
+        ("unfinished", None, {"seed": 1}),
+    ]
+    assert "100.00%" in cli("runs").stdout
+    assert cli("runs", "--format", "csv").stdout.splitlines()[2].endswith("unfinished,,,,,seed=1")
 
 
 def test_an_unfinished_run_is_never_used(copy):

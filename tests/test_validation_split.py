@@ -6,38 +6,76 @@ from hypothesis import strategies as st
 
 from traffic_sign_classifier import load_dataset
 from traffic_sign_classifier.datasets import Split
-from traffic_sign_classifier.datasets.split import hold_out
+from traffic_sign_classifier.datasets.names import track_of
+from traffic_sign_classifier.datasets.split import held_tracks
+
+HASH = ".rf.8e85c137df51ab13c3505c35007f639"
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 8)), min_size=1), st.floats(0.01, 0.5))
-def test_no_track_is_on_both_sides_and_every_class_keeps_one(frames, fraction):
-    labels, tracks = np.array(frames).T
-    rows = np.arange(len(frames))
-    train, valid = hold_out(
-        Split(None, rows, labels, labels * 9 + tracks, rows, rows, ""), fraction, 2
-    )
-    assert sorted([*train.rows, *valid.rows]) == rows.tolist()
-    assert not set(train.tracks) & set(valid.tracks)
-    assert set(train.labels) == set(labels)
-    assert set(valid.labels) == {c for c in labels if len(set(tracks[labels == c])) > 1}
+def held(names, fraction=0.05):
+    tracks = [f"stop\t{track_of(f'stop/{name}')}" for name in names]
+    chosen = held_tracks(tracks, fraction, 2)
+    return {name for name, track in zip(names, tracks, strict=True) if track in chosen}
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 8), st.integers(0, 99)), min_size=1, unique=True),
+    st.floats(0.01, 0.5),
+)
+def test_no_track_is_on_both_sides_and_several_tracks_give_one(frames, fraction):
+    names = {f"{track:05}_{frame:05}.ppm": track for track, frame in frames}
+    valid = held(list(names), fraction)
+    assert not {names[name] for name in valid} & {names[name] for name in names.keys() - valid}
+    assert bool(valid) == (len(set(names.values())) > 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("pole1_frame1.jpg", "pole1_frame2.jpg"),
+        ("clip1_000123.jpg", "clip1_000124.jpg"),
+        ("00003_00029..jpg", "00003_00028.jpg"),
+        (f"street_jpg{HASH}1.jpg", f"street_jpg{HASH}2.jpg"),
+        (f"00003_00001_png{HASH}1.jpg", f"00003_00002_png{HASH}2.jpg"),
+        ("street.jpg", "street - Copy (2).jpg"),
+    ],
+)
+def test_near_copies_are_one_track(first, second):
+    assert track_of(first) == track_of(second)
+
+
+def test_photos_of_one_day_are_not():
+    assert track_of("IMG_20240501_120001.jpg") != track_of("IMG_20240501_180002.jpg")
+
+
+@pytest.mark.parametrize(
+    "name", ["frame_{:04}.jpg", "{}.png", "stop ({}).jpg", "f{}0_jpg" + HASH + ".jpg"]
+)
+def test_of_numbered_images_a_stretch_is_held_out(name):
+    names = [name.format(number) for number in range(1, 161)]
+    assert held(names) == set(names[:8])
+
+
+@pytest.mark.parametrize("name", ["frame_{:04}.jpg", "{:05}_00000.ppm", "x{}y.jpg"])
+@given(st.integers(1, 399))
+def test_an_image_keeps_its_side_as_the_data_change(name, deleted):
+    names = [name.format(number) for number in range(900)]
+    before = held(names[:400])
+    assert 10 <= len(before) <= 30
+    assert held(names) & set(names[:400]) == before
+    assert held(names[:deleted] + names[deleted + 1 : 400]) == before - {names[deleted]}
+
+
+def test_every_class_keeps_images_to_train_on():
+    for name in "a/1_1.png", "a/2_1.png", "b/x.png":
+        put(name)
+    dataset = load_dataset(fraction=0.5)
+    assert (dataset.train.labels.tolist(), dataset.valid.labels.tolist()) == ([0, 1], [0])
 
 
 @pytest.mark.parametrize(("count", "kept"), [(0, 0), (5000, 5000), (5001, 2501), (40_000, 5000)])
 def test_only_a_large_validation_set_is_thinned(count, kept):
-    rows = np.arange(count)
-    labels = rows * 43 // max(count, 1)
-    thinned = Split(None, rows, labels, rows, rows, rows, "").thinned()
+    labels = np.arange(count) * 43 // max(count, 1)
+    thinned = Split.in_memory(np.zeros((count, 1, 1, 3)), labels, "").thinned()
     assert len(thinned) == kept
     assert set(thinned.labels) == set(labels)
-
-
-def test_frames_are_grouped_where_names_show_them():
-    for name in (
-        "pole1_frame1",
-        "pole1_frame2",
-        "IMG_0001",
-        "IMG_20240501_120001",
-        "IMG_20240501_120002",
-    ):
-        put(f"stop/{name}.png")
-    assert load_dataset(fraction=0).train.tracks.tolist() == [0, 1, 2, 3, 3]

@@ -1,12 +1,12 @@
 import io
-import shutil
+import json
 import socket
-import subprocess
-import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
-from playwright.sync_api import expect, sync_playwright
+from streets import street, write_clip
 
 from traffic_sign_classifier import Classifier
 from traffic_sign_classifier.datasets.synthetic import drawn
@@ -21,7 +21,7 @@ def stop_sign(kind="PNG"):
 
 @pytest.fixture(scope="module")
 def client():
-    return TestClient(app.create_app(Classifier.load()))
+    return TestClient(app.create_app())
 
 
 def test_the_endpoint_gives_what_predict_gives(client):
@@ -41,38 +41,43 @@ def test_bad_uploads(client):
     assert client.post("/predict", files=too_large).status_code == 413
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_page_in_a_browser():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    address = f"http://127.0.0.1:{port}/"
-    command = [sys.executable, "-m", "traffic_sign_classifier", "serve", "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert any(address in line for line in server.stderr)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(
-                    executable_path=shutil.which("chromium")
-                ).new_page()
-                fetched = []
-                page.on("request", lambda request: fetched.append(request.url))
-                page.goto(address)
-                upload = {"name": "<b>x.tif", "mimeType": "image/tiff", "buffer": stop_sign("TIFF")}
-                page.set_input_files("input", upload)
-                expect(page.locator("h2")).to_have_text("Stop")
-                expect(page.locator(".file")).to_have_text("<b>x.tif")
-                expect(page.locator(".box")).to_be_visible()
-                expect(page.locator("progress")).to_have_count(5)
-                page.evaluate(DROP_AND_PASTE, list(stop_sign()))
-                expect(page.locator("h2")).to_have_text(["Stop"] * 3)
-            assert all(url.startswith((address, "data:")) for url in fetched)
-        finally:
-            server.terminate()
+@pytest.mark.parametrize("size", [(1, 1000), (3000, 1)])
+def test_a_sliver_has_a_preview(client, size):
+    street(size=size).save("a.png")
+    files = {"file": Path("a.png").read_bytes()}
+    assert client.post("/predict?preview=true", files=files).json()[0]["size"] == list(size)
+    assert client.post("/detect?stream=true", files=files).json()["size"] == list(size)
 
 
-DROP_AND_PASTE = """bytes => {
-  const data = new DataTransfer();
-  data.items.add(new File([new Uint8Array(bytes)], "sign.png"));
-  document.dispatchEvent(new DragEvent("drop", {dataTransfer: data}));
-  document.dispatchEvent(new ClipboardEvent("paste", {clipboardData: data}));
-}"""
+def test_detect_gives_what_the_command_gives(client, cli):
+    frame = street([(14, 100, 100, 60), (2, 400, 100, 60)])
+    frame.save("a.png")
+    write_clip("b.mp4", [frame] * 6)
+    files = [("file", (name, Path(name).read_bytes())) for name in ("a.png", "b.mp4")]
+    expected = json.loads(cli("detect", "a.png", "b.mp4", "--format", "json").stdout)
+    assert client.post("/detect", files=files).json() == expected
+    assert len(expected) == 4
+
+
+def test_a_video_over_the_limit_is_refused(client):
+    write_clip("long.mp4", [street(size=(64, 64))] * 3, times=[0, 300, 601])
+    response = client.post("/detect", files={"file": ("long.mp4", Path("long.mp4").read_bytes())})
+    assert (response.status_code, response.json()[0]["error"][-19:]) == (422, "limit of 10 minutes")
+
+
+HALF_AN_UPLOAD = (
+    b"POST /predict HTTP/1.1\r\nHost: x\r\nContent-Length: 9999\r\n"
+    b"Content-Type: multipart/form-data; boundary=x\r\n\r\n--x\r\n"
+)
+
+
+@pytest.mark.parametrize("sent", [b"", HALF_AN_UPLOAD[:30], HALF_AN_UPLOAD])
+def test_a_stalled_upload_is_dropped_without_a_traceback(capfd, monkeypatch, server, sent):
+    monkeypatch.setattr("traffic_sign_classifier.web.server.STALL_SECONDS", 0.2)
+    with socket.create_connection(server.address, timeout=20) as client:
+        client.sendall(sent)
+        with suppress(ConnectionResetError):
+            assert client.recv(1) == b""
+    server.should_exit = True
+    server.thread.join()
+    assert "Traceback" not in capfd.readouterr().err

@@ -22,6 +22,7 @@ MAX_FILE_BYTES = 100_000
 ADDED_SETTINGS: dict[str, Any] = {
     "artwork": None,
     "backgrounds": None,
+    "augment.tight": 0.0,
     "augment.unknown_signs": 0.04,
     "synthetic.share": 0.5,
     "synthetic.images_per_class": 300,
@@ -76,6 +77,7 @@ class Augment(Section):
     rotation: float = Field(ge=0, le=180)
     zoom: Fraction
     stretch: Fraction
+    tight: Fraction
     shift: float = Field(ge=0, le=0.5)
     brightness: Fraction
     contrast: Fraction

@@ -42,7 +42,8 @@ augment:                   # 0 turns an amount off
   contrast: 0.4
   saturation: 0.5
   tint: 0.15
-  blur: 0.35               # these six are shares of the images
+  blur: 0.35               # the rest are shares of the images
+  tight: 0.0               # framed with no margin, or with the sign's rim cut off
   sharpen: 0.25
   glare: 0.12
   shadow: 0.4
@@ -99,11 +100,11 @@ presets:
     validation: {fraction: 0.02, min_tracks: 30}
 
   catalogue:               # the shipped model: see scripts/shipped/
-    epochs: 16
+    epochs: 14
     min_steps: 4000
-    learning_rate: 4e-3
+    learning_rate: 4.5e-3
     model: {image_size: 56, blocks: [2, 4, 6]}
-    augment: {zoom: 0.15, non_signs: 0.06, unknown_signs: 0.08, erase: 0.45, balance: 0.4}
+    augment: {zoom: 0.14, tight: 0.15, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45, balance: 0.4}
     validation: {min_tracks: 20}
     locator: {min_steps: 10000, batch_size: 32}
 

@@ -58,7 +58,9 @@ def progress(title: str, as_bar: bool = True) -> Iterator[Advance]:
 
     console = Console(stderr=True, force_jupyter=False)
     columns = BarColumn(bar_width=15), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
+    bar = Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
+    )
     task = bar.add_task(title)
     has_bar = as_bar and sys.stderr.isatty() and logger.isEnabledFor(logging.INFO)
     shown = time.monotonic()

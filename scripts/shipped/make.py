@@ -70,10 +70,16 @@ def main(gtsrb: Path, gtsdb: Path, artwork: Path, work_dir: Path) -> None:
     data, drawings, run = work_dir / "data", work_dir / "artwork", runs.Run(work_dir / "run")
     if not run.is_started:
         if data.exists() or drawings.exists():
-            raise click.ClickException(f"{work_dir} holds other files. Delete them, or name another.")
+            raise click.ClickException(
+                f"{work_dir} holds other files. Delete them, or name another."
+            )
         lay_out(gtsrb, gtsdb, data)
         Draughtsman(artwork, drawings).draw_all()
-    ship(train(load_config(preset="catalogue", data_dir=data, artwork=drawings, model_dir=run.folder)))
+    ship(
+        train(
+            load_config(preset="catalogue", data_dir=data, artwork=drawings, model_dir=run.folder)
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -24,9 +24,61 @@ OFFICIAL = "official"  # digits cut from the artwork
 LIMITS = [5, *range(10, 140, 10)]
 NO_LIMITS = [*range(15, 135, 10), 3, 6, 7, 8, 12, 140, 150]
 LIT = ["101", "101-51", "114", "123", "124", "276", "277"]
-WEIGHTS = ["1,5", "2", "2,8", "3", "3,5", "4", "5", "6", "7,5", "8", "9", "10", "12", "16", "18", "20", "24", "30", "40"]
-LENGTHS = ["1,8", "2", "2,1", "2,2", "2,5", "2,7", "3", "3,2", "3,4", "3,5", "3,6", "3,9", "4", "4,2", "4,5", "5"]
-SYLLABLES = ["al", "bach", "berg", "burg", "dorf", "en", "feld", "gen", "hau", "heim", "lin", "ro", "sen", "wit"]
+WEIGHTS = [
+    "1,5",
+    "2",
+    "2,8",
+    "3",
+    "3,5",
+    "4",
+    "5",
+    "6",
+    "7,5",
+    "8",
+    "9",
+    "10",
+    "12",
+    "16",
+    "18",
+    "20",
+    "24",
+    "30",
+    "40",
+]
+LENGTHS = [
+    "1,8",
+    "2",
+    "2,1",
+    "2,2",
+    "2,5",
+    "2,7",
+    "3",
+    "3,2",
+    "3,4",
+    "3,5",
+    "3,6",
+    "3,9",
+    "4",
+    "4,2",
+    "4,5",
+    "5",
+]
+SYLLABLES = [
+    "al",
+    "bach",
+    "berg",
+    "burg",
+    "dorf",
+    "en",
+    "feld",
+    "gen",
+    "hau",
+    "heim",
+    "lin",
+    "ro",
+    "sen",
+    "wit",
+]
 NOT_ONE_SIGN = "156-", "224-51"  # a sign on a board or on a marker: as unknown, it would mislead
 
 
@@ -41,7 +93,9 @@ class Draughtsman:
             sign = signs.with_code(path.stem)
             kind = "plates" if len(path.stem.partition("-")[0].partition(".")[0]) == 4 else "boards"
             if not path.stem.startswith(NOT_ONE_SIGN):
-                shutil.copy(path, self._made(f"{sign.code}/official" if sign else f"_unknown/{kind}"))
+                shutil.copy(
+                    path, self._made(f"{sign.code}/official" if sign else f"_unknown/{kind}")
+                )
         for font in [OFFICIAL] * 3 + FONTS:
             self._speeds(font)
         for font in FONTS:
@@ -50,7 +104,11 @@ class Draughtsman:
         for code in LIT:
             self._save(f"{code}/others", self.official(code), copies=2)
             self._save(f"{code}/others", _lit(self.official(code)))
-        for code in "209-30", "211", "211-10":  # square blue arrows are other countries' one-way signs
+        for code in (
+            "209-30",
+            "211",
+            "211-10",
+        ):  # square blue arrows are other countries' one-way signs
             board = Image.new("RGBA", (SIDE, SIDE), self.official(code).getpixel((60, 60)))
             board.paste(self.official(code).crop((40, 40, 216, 216)).resize((216, 216)), (20, 20))
             self._save("_unknown/boards", board, copies=8)
@@ -65,7 +123,11 @@ class Draughtsman:
             end = Image.fromarray(np.minimum(end, self.official("282")))
             if number in LIMITS:
                 self._save(f"274-{number}/typefaces", limit)
-                self._save(f"274-{number}/typefaces", _lit(limit), copies=self.rng.integers(2) + (font == OFFICIAL))
+                self._save(
+                    f"274-{number}/typefaces",
+                    _lit(limit),
+                    copies=self.rng.integers(2) + (font == OFFICIAL),
+                )
                 self._save(f"278-{number}/typefaces", end)
             else:
                 self._save("_unknown/limits", limit)
@@ -75,21 +137,30 @@ class Draughtsman:
             blue = self._erased("275-30", (40, 62, 216, 194), (128, 30))
             minimum = self._written(blue, str(number), font, (128, 128), (160, 112), "white")
             self._save("275/typefaces", minimum)
-            ImageDraw.Draw(minimum).line((44, 212, 212, 44), self.official("250").getpixel((128, 15)), 24)
+            ImageDraw.Draw(minimum).line(
+                (44, 212, 212, 44), self.official("250").getpixel((128, 15)), 24
+            )
             self._save("279/typefaces", minimum)
 
     def _measures(self, font: str) -> None:
         for weight in WEIGHTS:
             size = min(150, 45 * len(weight) + 35), 88
-            self._save("262/typefaces", self._written(self.official("250"), f"{weight}|t", font, (128, 128), size))
+            self._save(
+                "262/typefaces",
+                self._written(self.official("250"), f"{weight}|t", font, (128, 128), size),
+            )
         for weight in self.rng.choice(WEIGHTS, 3):
             blank = self._erased("263-8", (84, 50, 172, 112), (128, 200))
-            self._save("263/typefaces", self._written(blank, f"{weight}|t", font, (128, 82), (80, 50)))
+            self._save(
+                "263/typefaces", self._written(blank, f"{weight}|t", font, (128, 82), (80, 50))
+            )
         for length in LENGTHS:
             for code, turn, width in ("265", 0, 150), ("264", 90, 122):
                 blank = self._erased("265-3,8", (46, 82, 210, 178), (128, 75)).rotate(turn)
                 size = min(width, 40 * len(length) + 65), 80
-                self._save(f"{code}/typefaces", self._written(blank, f"{length}|m", font, (128, 128), size))
+                self._save(
+                    f"{code}/typefaces", self._written(blank, f"{length}|m", font, (128, 128), size)
+                )
 
     def _towns(self, font: str) -> None:
         def name() -> str:
@@ -99,24 +170,36 @@ class Draughtsman:
             board = self._erased("310", (12, 12, 244, 158), (128, 16))
             lines = [(f"Stadt {name()}", 36, 20), (name(), 80, 44), (f"Kreis {name()}", 130, 24)]
             for text, y, height in lines[self.rng.integers(2) : self.rng.integers(2, 4)]:
-                board = self._written(board, text, font, (128, y), (min(215, height * len(text) // 2), height))
+                board = self._written(
+                    board, text, font, (128, y), (min(215, height * len(text) // 2), height)
+                )
             self._save("310/names", board)
             board = self._erased("311", (12, 12, 205, 55), (128, 10))
             self._save("311/names", self._written(board, name(), font, (108, 34), (170, 30)))
 
     def _written(
-        self, plate: Image.Image, text: str, font: str, centre: tuple[int, int], size: tuple[int, int], colour: str = "black"
+        self,
+        plate: Image.Image,
+        text: str,
+        font: str,
+        centre: tuple[int, int],
+        size: tuple[int, int],
+        colour: str = "black",
     ) -> Image.Image:
         """Fit the text into about `size`. What follows a "|" is a unit, which is often smaller."""
         ink = self._official_digits(text) if font == OFFICIAL else self._typeset(text, font)
         width, height = (np.array(size) * self.rng.uniform([0.82, 0.75], 1.03)).astype(int).tolist()
         width = min(width, round(1.15 * height * ink.width / ink.height))
         plate = plate.copy()
-        plate.paste(colour, (centre[0] - width // 2, centre[1] - height // 2), ink.resize((width, height)))
+        plate.paste(
+            colour, (centre[0] - width // 2, centre[1] - height // 2), ink.resize((width, height))
+        )
         return plate
 
     def _typeset(self, text: str, name: str) -> Image.Image:
-        font = ImageFont.truetype(name, 120) if name.endswith(".ttf") else ImageFont.load_default(120)
+        font = (
+            ImageFont.truetype(name, 120) if name.endswith(".ttf") else ImageFont.load_default(120)
+        )
         number, _, unit = text.partition("|")
         if unit and self.rng.random() < 0.3:
             number = number.replace(",", ".")
@@ -131,13 +214,20 @@ class Draughtsman:
     def _official_digits(self, text: str) -> Image.Image:
         glyphs = []
         for digit in text:
-            is_black = np.asarray(self.official(f"274-{int(digit) or 1}0")).astype(int) @ [1, 1, 1, -1] < -150
-            parts = sorted(ndimage.find_objects(ndimage.label(is_black)[0]), key=lambda part: part[1].start)
+            is_black = (
+                np.asarray(self.official(f"274-{int(digit) or 1}0")).astype(int) @ [1, 1, 1, -1]
+                < -150
+            )
+            parts = sorted(
+                ndimage.find_objects(ndimage.label(is_black)[0]), key=lambda part: part[1].start
+            )
             glyph = Image.fromarray(is_black[parts[digit == "0"]]).convert("L")
             glyphs.append(np.pad(glyph.resize((glyph.width, 100)), ((0, 0), (0, 12))))
         return Image.fromarray(np.hstack(glyphs)[:, :-12])
 
-    def _erased(self, code: str, box: tuple[int, int, int, int], like: tuple[int, int]) -> Image.Image:
+    def _erased(
+        self, code: str, box: tuple[int, int, int, int], like: tuple[int, int]
+    ) -> Image.Image:
         """Paint over the box with the colour at a point, but spare the red rim."""
         pixels = np.array(self.official(code))
         part = pixels[box[1] : box[3], box[0] : box[2]]
@@ -145,7 +235,9 @@ class Draughtsman:
         return Image.fromarray(pixels)
 
     def _render(self, code: str) -> Image.Image:
-        png = resvg_py.svg_to_bytes(svg_path=str(self.artwork / f"{code}.svg"), width=SIDE, dpi=96, skip_system_fonts=True)
+        png = resvg_py.svg_to_bytes(
+            svg_path=str(self.artwork / f"{code}.svg"), width=SIDE, dpi=96, skip_system_fonts=True
+        )
         return Image.open(io.BytesIO(png)).convert("RGBA")
 
     def _made(self, name: str) -> Path:
@@ -162,7 +254,9 @@ def _lit(sign: Image.Image) -> Image.Image:
     """As on a motorway's gantry: white on black, in a thinner ring that glows."""
     pixels = np.asarray(sign).astype(int)
     is_red = (pixels[..., 0] > pixels[..., 1] + 40) & (pixels[..., 3] > 0)
-    lit = np.where(ndimage.binary_dilation(is_red, iterations=2), 0, 255 - pixels[..., 1]) * (pixels[..., 3] > 250)
+    lit = np.where(ndimage.binary_dilation(is_red, iterations=2), 0, 255 - pixels[..., 1]) * (
+        pixels[..., 3] > 250
+    )
     colours = np.dstack([lit.clip(15)] * 3)
     colours[ndimage.binary_erosion(is_red, iterations=4)] = 255, 60, 45
     return Image.fromarray(np.dstack([colours, pixels[..., 3]]).astype(np.uint8))

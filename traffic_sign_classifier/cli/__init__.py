@@ -119,8 +119,12 @@ def explore(data_dir: Path) -> None:
 @click.option("--learning-rate", type=float)
 @click.option("--seed", type=int)
 @click.option("--init-from", type=FOLDER, help="Start from this run's weights, or from `shipped`.")
-@click.option("--artwork", type=FOLDER, help="Drawings, an SVG or PNG a class, to make images from.")
-@click.option("--backgrounds", type=FOLDER, help="Photos without signs, to paste on and learn from.")
+@click.option(
+    "--artwork", type=FOLDER, help="Drawings, an SVG or PNG a class, to make images from."
+)
+@click.option(
+    "--backgrounds", type=FOLDER, help="Photos without signs, to paste on and learn from."
+)
 @set_option
 def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> None:
     """Train a model, or resume the run with these settings."""
@@ -145,8 +149,12 @@ def train(config: str | None, assignments: tuple[str, ...], **flags: Any) -> Non
     "--split", type=click.Choice(["test", "valid", "train"]), help="[default: test, else valid]"
 )
 @format_option("table", "json")
-@click.option("--predictions", type=FILE, help="Write a CSV row an image, the likeliest wrong label first.")
-@click.option("--skip-unknown-classes", is_flag=True, help="Leave out classes that the model lacks.")
+@click.option(
+    "--predictions", type=FILE, help="Write a CSV row an image, the likeliest wrong label first."
+)
+@click.option(
+    "--skip-unknown-classes", is_flag=True, help="Leave out classes that the model lacks."
+)
 @click.option("--gtsrb-ids", is_flag=True, help="The data's class numbers are GTSRB's.")
 def evaluate(style: str, **options: Any) -> None:
     """Score a model on labelled images or boxed scenes."""
@@ -161,8 +169,14 @@ def evaluate(style: str, **options: Any) -> None:
 @model_option
 @click.option("--top", type=click.IntRange(min=1), default=5, show_default=True)
 @format_option("table", "json", "csv")
-@click.option("--plot", type=FILE, help=f"Draw the first {MOST_PLOTTED} images and their guesses into this PNG file.")
-def predict(paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None) -> None:
+@click.option(
+    "--plot",
+    type=FILE,
+    help=f"Draw the first {MOST_PLOTTED} images and their guesses into this PNG file.",
+)
+def predict(
+    paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None
+) -> None:
     """Name the main sign in each image, or in a folder of them."""
     from ..inference.classifier import Classifier
     from ..inference.results import Failure
@@ -174,11 +188,16 @@ def predict(paths: tuple[str, ...], model_dir: Path | None, top: int, style: str
         if plot.suffix.lower() != ".png" or not plot.parent.is_dir():
             raise UserError(f"--plot {plot}: name a .png file, in a folder that exists.")
         check_replaceable(plot)
-        files = [name for name in files if not (plot.exists() and Path(name).resolve() == plot.resolve())]
+        files = [
+            name for name in files if not (plot.exists() and Path(name).resolve() == plot.resolve())
+        ]
     classifier = Classifier.load(model_dir)
     logger.info("%s", classifier)
     shown, failures = [], 0
-    with streams.predictions(style, files, classifier.classes, top) as write, _progress() as advance:
+    with (
+        streams.predictions(style, files, classifier.classes, top) as write,
+        _progress() as advance,
+    ):
         for done, outcome in enumerate(classifier.predict_each(files, top), start=1):
             advance(done, len(files))
             if isinstance(outcome, Failure):
@@ -200,10 +219,17 @@ def predict(paths: tuple[str, ...], model_dir: Path | None, top: int, style: str
 @model_option
 @click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.5, show_default=True)
 @format_option("table", "json", "csv", "geojson", "coco")
-@click.option("--annotate", type=FOLDER, help="Write copies with the signs marked into this folder.")
+@click.option(
+    "--annotate", type=FOLDER, help="Write copies with the signs marked into this folder."
+)
 @click.option("--crops", type=FOLDER, help="Write each sign into this folder, in a folder a class.")
 def detect(
-    paths: tuple[str, ...], model_dir: Path | None, min_confidence: float, style: str, annotate: Path | None, crops: Path | None
+    paths: tuple[str, ...],
+    model_dir: Path | None,
+    min_confidence: float,
+    style: str,
+    annotate: Path | None,
+    crops: Path | None,
 ) -> None:
     """Find and name every sign in photos and videos."""
     from ..inference.detector import Detector
@@ -234,7 +260,11 @@ def detect(
 @main.command()
 @run_option
 @run_data_option
-@click.option("--output", type=FILE, help="[default: report.html in the run's folder; here, for the shipped model]")
+@click.option(
+    "--output",
+    type=FILE,
+    help="[default: report.html in the run's folder; here, for the shipped model]",
+)
 def report(**options: Any) -> None:
     """Write a run's report.html again."""
     from ..workflows.evaluate import report

@@ -24,24 +24,34 @@ def scores(split: str, summary: dict[str, Any]) -> str:
             "  In {scenes:,} scenes: mAP at overlap 0.5 {map50:.1%}, precision {precision:.1%}, recall "
             "{recall:.1%} ({right:,} of {signs:,} signs right, {false_alarms:,} false)"
         )
-    return "\n".join(lines).format("synthetic images" if split == "synthetic" else split, **summary)
+    return "\n".join(lines).format(
+        {"synthetic": "synthetic images", "all": "all images"}.get(split, split), **summary
+    )
 
 
 def evaluation(result: "Evaluation", style: str) -> None:
-    summary, classes, pairs = result.summary(), result.crops.per_class(), result.crops.confused_pairs()
+    summary, classes, pairs = (
+        result.summary(),
+        result.crops.per_class(),
+        result.crops.confused_pairs(),
+    )
     if style == "json":
         details = {"split": result.split, "classes": classes, "confused": pairs}
         click.echo(json.dumps(summary | details, indent=1))
         return
 
     def cells(row: dict[str, Any]) -> list[Any]:
-        return [f"{v:.1%}" if isinstance(v, float) else "-" if v is None else v for v in row.values()]
+        return [
+            f"{v:.1%}" if isinstance(v, float) else "-" if v is None else v for v in row.values()
+        ]
 
     print_table(">Class|Code|Sign|>Images|>Errors|>Precision|>Recall|>F1", map(cells, classes))
     print_table("Most confused|Taken for|>Images", map(cells, pairs))
     low, high = summary["accuracy_interval"]
     click.echo(" ".join(result.caveats()))
-    click.echo(f"Mean F1 {summary['f1']:.2%}. The accuracy's 95% interval is {low:.2%} to {high:.2%}.")
+    click.echo(
+        f"Mean F1 {summary['f1']:.2%}. The accuracy's 95% interval is {low:.2%} to {high:.2%}."
+    )
     click.echo(scores(result.split, summary))
 
 
@@ -61,7 +71,9 @@ def runs(rows: list[dict[str, Any]], style: str) -> None:
     if style == "json":
         click.echo(json.dumps(rows, indent=1))
         return
-    flat = [row | {"settings": " ".join(f"{k}={v}" for k, v in row["settings"].items())} for row in rows]
+    flat = [
+        row | {"settings": " ".join(f"{k}={v}" for k, v in row["settings"].items())} for row in rows
+    ]
     if style == "csv":
         lines = [flat[0], *(row.values() for row in flat)] if flat else []
         click.echo("".join(map(csv_line, lines)), nl=False)
@@ -69,7 +81,13 @@ def runs(rows: list[dict[str, Any]], style: str) -> None:
     print_table(
         "Run|State|>Valid|>Test|>mAP|>Training|Settings that differ",
         (
-            [folder, state, *("-" if s is None else f"{s:.2%}" for s in scores), clock(seconds) if seconds else "-", settings]
+            [
+                folder,
+                state,
+                *("-" if s is None else f"{s:.2%}" for s in scores),
+                clock(seconds) if seconds else "-",
+                settings,
+            ]
             for folder, state, *scores, seconds, settings in map(dict.values, flat)
         ),
     )
@@ -89,7 +107,10 @@ def overview(dataset: "Dataset") -> None:
 
     counts = class_counts(dataset)
     by_class = zip(dataset.classes, *counts.values(), strict=True)
-    print_table("|>".join([">Class|Sign", *counts]), ((sign.id, sign.name, *rest) for sign, *rest in by_class))
+    print_table(
+        "|>".join([">Class|Sign", *counts]),
+        ((sign.id, sign.name, *rest) for sign, *rest in by_class),
+    )
 
     twins = identical_across_splits(dataset)
     click.echo(f"Identical images across splits: {len(twins)}")

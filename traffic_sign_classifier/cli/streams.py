@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..inference.results import NO_SIGN, UNNAMED, Prediction
 from ..reporting.spreadsheet import csv_line
 from ..signs import SignClass
-from ..terminal import clock, some_of
+from ..terminal import some_of
 from .tables import Table
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ def _print(text: str) -> None:
 
 
 @contextmanager
-def _json_list(opening: str = "[", closing: Callable[[], str] = lambda: "]") -> Iterator[Callable[[Any], None]]:
+def _json_list(
+    opening: str = "[", closing: Callable[[], str] = lambda: "]"
+) -> Iterator[Callable[[Any], None]]:
     separator = ""
 
     def add(item: Any) -> None:
@@ -45,30 +47,49 @@ def _json_list(opening: str = "[", closing: Callable[[], str] = lambda: "]") -> 
 
 
 @contextmanager
-def predictions(style: str, files: list[str], classes: list[SignClass], top: int) -> Iterator[Callable[[Prediction], None]]:
+def predictions(
+    style: str, files: list[str], classes: list[SignClass], top: int
+) -> Iterator[Callable[[Prediction], None]]:
     if style == "json":
         with _json_list() as add:
             yield lambda each: add(each.as_dict())
     elif style == "csv":
         ranks = range(1, 1 + min(top, len(classes)))
-        guesses = [f"top{n}_{field}" for n in ranks for field in ("class_id", "name", "probability")]
+        guesses = [
+            f"top{n}_{field}" for n in ranks for field in ("class_id", "name", "probability")
+        ]
         codes = ["code", *(f"top{n}_code" for n in ranks)]
         _print(csv_line(["path", "class_id", "name", "confidence", *EDGES, *guesses, *codes]))
         yield lambda each: _print(csv_line(_prediction_cells(each)))
     else:
         names = [NO_SIGN, *(f"  {sign.name}" for sign in classes)]
-        table = Table("Image|>Class|Code|Sign|>Probability|Box", [files, *_id_and_code(classes), names, [], []])
+        table = Table(
+            "Image|>Class|Code|Sign|>Probability|Box",
+            [files, *_id_and_code(classes), names, [], []],
+        )
         yield lambda each: _print(table.lines(_prediction_rows(each)))
 
 
 def _prediction_cells(each: Prediction) -> list[Any]:
-    cells: list[Any] = [each.path, each.class_id, each.name, each.confidence, *(each.box or [None] * 4)]
-    cells += [cell for guess in each.top for cell in (guess.class_id, guess.name, guess.probability)]
+    cells: list[Any] = [
+        each.path,
+        each.class_id,
+        each.name,
+        each.confidence,
+        *(each.box or [None] * 4),
+    ]
+    cells += [
+        cell for guess in each.top for cell in (guess.class_id, guess.name, guess.probability)
+    ]
     return [*cells, each.code, *(guess.code for guess in each.top)]
 
 
 def _prediction_rows(each: Prediction) -> list[tuple[Any, ...]]:
-    lines = [(g.class_id, g.code or "", g.name, f"{g.probability:.1%}") for g in each.top if g.probability >= 0.0005]
+    lines = [
+        (g.class_id, g.code or "", g.name, f"{g.probability:.1%}")
+        for g in each.top
+        if g.probability >= 0.0005
+    ]
     first = ("-", "", each.name, "") if each.class_id is None else lines.pop(0)
     others = [("", number, code, f"  {name}", share, "") for number, code, name, share in lines]
     return [(each.path, *first, " ".join(map(str, each.box or []))), *others]
@@ -79,7 +100,9 @@ def _id_and_code(classes: list[SignClass]) -> tuple[list[Any], list[Any]]:
 
 
 @contextmanager
-def detections(style: str, files: list[str], classes: list[SignClass]) -> Iterator[Callable[["Result"], None]]:
+def detections(
+    style: str, files: list[str], classes: list[SignClass]
+) -> Iterator[Callable[["Result"], None]]:
     if style == "json":
         with _json_list() as add:
             yield lambda result: _each(add, [sign.as_dict() for sign in result.signs])
@@ -91,7 +114,9 @@ def detections(style: str, files: list[str], classes: list[SignClass]) -> Iterat
         ])  # fmt: skip
     elif style == "table":
         names = [UNNAMED, *(sign.name for sign in classes)]
-        table = Table("File|>Class|Code|Sign|>Confidence|Box", [files, *_id_and_code(classes), names, [], []])
+        table = Table(
+            "File|>Class|Code|Sign|>Confidence|Box", [files, *_id_and_code(classes), names, [], []]
+        )
         yield lambda result: _print(table.lines(_detection_rows(result)))
     else:
         with _geojson() if style == "geojson" else _coco(classes) as write:
@@ -110,7 +135,9 @@ def _detection_rows(result: "Result") -> list[tuple[Any, ...]]:
         if sign.time is not None:
             where += f"  at {sign.time:.1f} s, seen from {sign.start:.1f} to {sign.end:.1f} s"
         class_id = "-" if sign.class_id is None else sign.class_id
-        rows.append((sign.path, class_id, sign.code or "", sign.name, f"{sign.confidence:.1%}", where))
+        rows.append(
+            (sign.path, class_id, sign.code or "", sign.name, f"{sign.confidence:.1%}", where)
+        )
     return rows or [(result.path, "-", "", "No sign", "", "")] * bool(result.size)
 
 
@@ -125,31 +152,59 @@ def _geojson() -> Iterator[Callable[["Result"], None]]:
         point = {"type": "Point", "coordinates": [tag.longitude, tag.latitude]}
         for sign in result.signs:
             osm = f"DE:{sign.code}" if sign.code else None
-            view = {"traffic_sign": osm, "position": "camera", "time": tag.time, "heading": tag.heading}
+            view = {
+                "traffic_sign": osm,
+                "position": "camera",
+                "time": tag.time,
+                "heading": tag.heading,
+            }
             add({"type": "Feature", "geometry": point, "properties": sign.as_dict() | view})
 
     with _json_list('{"type": "FeatureCollection", "features": [\n ', lambda: "]}") as add:
         yield write
     if unplaced:
-        logger.warning("Files with no position, left out (%s): %s", f"{len(unplaced):,}", some_of(unplaced))
+        logger.warning(
+            "Files with no position, left out (%s): %s", f"{len(unplaced):,}", some_of(unplaced)
+        )
 
 
 @contextmanager
 def _coco(classes: list[SignClass]) -> Iterator[Callable[["Result"], None]]:
     unknown = 1 + max(sign.id for sign in classes)
-    categories = [{"id": sign.id, "name": sign.name} for sign in [*classes, SignClass(unknown, "_unknown")]]
+    categories = [
+        {"id": sign.id, "name": sign.name} for sign in [*classes, SignClass(unknown, "_unknown")]
+    ]
     images: list[dict[str, Any]] = []
     ids = count(1)
 
     def write(result: "Result") -> None:
         assert result.size
-        images.append({"id": len(images) + 1, "file_name": result.path, "width": result.size[0], "height": result.size[1]})
+        images.append(
+            {
+                "id": len(images) + 1,
+                "file_name": result.path,
+                "width": result.size[0],
+                "height": result.size[1],
+            }
+        )
         for sign in result.signs:
             left, top, right, bottom = sign.box
             width, height = right - left, bottom - top
             category = unknown if sign.class_id is None else sign.class_id
-            place = {"id": next(ids), "image_id": len(images), "category_id": category, "iscrowd": 0}
-            add(place | {"bbox": [left, top, width, height], "area": width * height, "score": sign.confidence})
+            place = {
+                "id": next(ids),
+                "image_id": len(images),
+                "category_id": category,
+                "iscrowd": 0,
+            }
+            add(
+                place
+                | {
+                    "bbox": [left, top, width, height],
+                    "area": width * height,
+                    "score": sign.confidence,
+                }
+            )
 
     opening = f'{{"info": {{}}, "categories": {json.dumps(categories)},\n"annotations": [\n '
     with _json_list(opening, lambda: f'],\n"images": {json.dumps(images)}}}') as add:

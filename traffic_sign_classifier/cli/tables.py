@@ -28,7 +28,9 @@ class Table:
         """Return the rows as text, beneath the headings if they are the first."""
         if rows:
             rows, self._unprinted = [*self._unprinted, *rows], []
-        return "".join("  ".join(map(_pad, row, self.widths, self.headings)).rstrip() + "\n" for row in rows)
+        return "".join(
+            "  ".join(map(_pad, row, self.widths, self.headings)).rstrip() + "\n" for row in rows
+        )
 
 
 def print_table(headings: str, rows: Iterable[Sequence[Any]]) -> None:

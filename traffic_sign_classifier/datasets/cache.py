@@ -71,7 +71,9 @@ def split(stem: Path, size: int, samples: Callable[[], list[Sample]], labels: li
     def is_good(index: dict[str, Any]) -> bool:
         if not pixels.exists() or _digest(pixels) != index["pixels"]:
             return False
-        failed = [each for each in samples() if each.name in index["failed"]] if index["failed"] else []
+        failed = (
+            [each for each in samples() if each.name in index["failed"]] if index["failed"] else []
+        )
         return all(isinstance(each, str) for each in _decode_all(failed, size))
 
     index = remembered(
@@ -102,7 +104,9 @@ def _write(path: Path, size: int, samples: list[Sample], labels: list[str]) -> d
     places = {label: place for place, label in enumerate(labels)} | RESERVED
     path.unlink(missing_ok=True)  # another process may have the old file mapped
     with path.open("wb") as file, progress("Decoding") as advance:
-        for done, (sample, each) in enumerate(zip(samples, _decode_all(samples, size), strict=True)):
+        for done, (sample, each) in enumerate(
+            zip(samples, _decode_all(samples, size), strict=True)
+        ):
             advance(done, len(samples))
             if isinstance(each, str):
                 index["failed"][sample.name] = each
@@ -118,7 +122,11 @@ def _write(path: Path, size: int, samples: list[Sample], labels: list[str]) -> d
             for text, label, crop in zip(texts, each.labels, each.crops, strict=True):
                 if places[text] != IGNORED:
                     file.write(crop.data)
-                    sides = box_sizes(label.box)[0].round().tolist() if each.is_scene and label.box else each.size
+                    sides = (
+                        box_sizes(label.box)[0].round().tolist()
+                        if each.is_scene and label.box
+                        else each.size
+                    )
                     row = places[text], track, sides, sample.name, each.image_id, each.is_scene
                     for key, value in zip(COLUMNS, row, strict=True):
                         index[key].append(value)

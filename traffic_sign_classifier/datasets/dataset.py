@@ -14,7 +14,7 @@ from ..errors import UserError
 from ..media.boxes import Boxes
 from ..media.images import Pixels
 from ..signs import SignClass
-from .listing import Note
+from .listing import IGNORED, UNKNOWN, Note
 
 Integers = NDArray[np.int64]
 
@@ -88,7 +88,11 @@ class Dataset:
     def __repr__(self) -> str:
         sizes = " / ".join(f"{len(split):,} {name}" for name, split in self.splits.items())
         if self.scenes:
-            sizes += " signs, with " + " / ".join(f"{len(s):,}" for s in self.scenes.values()) + " scenes"
+            sizes += (
+                " signs, with "
+                + " / ".join(f"{len(s):,}" for s in self.scenes.values())
+                + " scenes"
+            )
         kind = "German signs, " if self.is_german else ""
         return f"{self.folder} ({kind}{self.layout}): {len(self.classes)} classes, {sizes}"
 
@@ -112,9 +116,36 @@ class Dataset:
     def test(self) -> Split:
         return self.split("test")
 
+    def among(self, places: list[int]) -> Self:
+        """Return the data with these classes alone. The others' boxes count neither way."""
+        labels = np.array(
+            [IGNORED] * (len(self.classes) + 1) + [UNKNOWN]
+        )  # the last two map themselves
+        labels[places] = range(len(places))
+        splits = {
+            name: replace(split, labels=labels[split.labels]) for name, split in self.splits.items()
+        }
+        return replace(
+            self,
+            classes=[self.classes[place] for place in places],
+            splits={
+                name: kept
+                for name, split in splits.items()
+                if (kept := split.subset(split.labels >= 0))
+            },
+            scenes={
+                name: [s._replace(labels=labels[s.labels]) for s in some]
+                for name, some in self.scenes.items()
+            },
+        )
+
     def renamed(self, old: str, new: str) -> Self:
         """Return the data with one split under another name."""
-        parts: dict[str, Any] = {"splits": self.splits, "scenes": self.scenes, "unknown": self.unknown}
+        parts: dict[str, Any] = {
+            "splits": self.splits,
+            "scenes": self.scenes,
+            "unknown": self.unknown,
+        }
         for kind, by_split in parts.items():
             parts[kind] = {new if name == old else name: part for name, part in by_split.items()}
         return replace(self, **parts)

@@ -65,7 +65,9 @@ def _is_crop(annotation: Annotation, size: tuple[int, int]) -> bool:
     return box is None or box_sizes(box).clip(0).prod() >= CROP_SHARE * size[0] * size[1]
 
 
-def _fitted(box: Box | None, stated: tuple[float, float] | None, size: tuple[int, int]) -> Box | None:
+def _fitted(
+    box: Box | None, stated: tuple[float, float] | None, size: tuple[int, int]
+) -> Box | None:
     """The box in pixels, cut to the image; None where it cannot be meant for this image."""
     if box is None or not np.isfinite(box).all() or stated not in (None, FRACTIONS, size):
         return None

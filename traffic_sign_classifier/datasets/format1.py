@@ -31,7 +31,10 @@ def seen_by(run: Run, dataset: Dataset) -> Seen | None:
 
     classes = ", ".join(f"SignClass(id={sign.id}, name={sign.name!a})" for sign in dataset.classes)
     ordered = [(name, digests[name]) for name in ("train", "valid", "test") if name in digests]
-    if hashlib.sha256(f"([{classes}], {ordered})".encode()).hexdigest()[:16] != run.settings["data"]:
+    if (
+        hashlib.sha256(f"([{classes}], {ordered})".encode()).hexdigest()[:16]
+        != run.settings["data"]
+    ):
         return None
     return Seen(train.image_ids[~held], train.image_ids[held])
 

@@ -45,12 +45,17 @@ class Material:
     def gather(cls, config: Config, dataset: Dataset) -> "Material":
         """Read the artwork and the backgrounds that the settings name."""
         artwork = load_artwork(config.artwork, dataset) if config.artwork else None
-        backgrounds, notes = _list_backgrounds(config.backgrounds) if config.backgrounds else ([], [])
+        backgrounds, notes = (
+            _list_backgrounds(config.backgrounds) if config.backgrounds else ([], [])
+        )
         dataset = replace(dataset, notes=dataset.notes + notes)
         if artwork:
             dataset = replace(dataset, classes=artwork.classes, is_german=artwork.is_german)
         material = cls(config, dataset, artwork, backgrounds)
-        if len({*material.real("train").labels.tolist(), *(artwork.drawings if artwork else ())}) < 2:
+        if (
+            len({*material.real("train").labels.tolist(), *(artwork.drawings if artwork else ())})
+            < 2
+        ):
             raise UserError(f"Training needs two classes or more. Found:\n{material.describe()}")
         return material
 
@@ -60,7 +65,9 @@ class Material:
             lines.append(f"Artwork: {self.artwork.describe()}")
             lines.append(f"Synthetic images: {self.synthetic_share:.0%} of the signs in each batch")
         if self.backgrounds:
-            lines.append(f"Backgrounds: {self.config.backgrounds}: {len(self.backgrounds):,} photos")
+            lines.append(
+                f"Backgrounds: {self.config.backgrounds}: {len(self.backgrounds):,} photos"
+            )
         return "\n".join(lines)
 
     def digests(self) -> dict[str, str | None]:
@@ -84,7 +91,11 @@ class Material:
     @property
     def images_per_epoch(self) -> int:
         real = len(self.real("train"))
-        drawn = len(self.artwork.drawings) * self.config.synthetic.images_per_class if self.artwork else 0
+        drawn = (
+            len(self.artwork.drawings) * self.config.synthetic.images_per_class
+            if self.artwork
+            else 0
+        )
         return max(drawn, real and round(real / (1 - self.synthetic_share)))
 
     @property
@@ -109,9 +120,18 @@ class Material:
     def window_maker(self, split: str, false_alarms: Pixels | None = None) -> WindowMaker:
         crops = self.real(split) or self.real("train")
         seed = self.config.seed if split == "train" else VALIDATION_SEED
-        return WindowMaker(self._tiles[split], crops, self.artwork, self.config.synthetic.tilt, seed, self._no_crops.images() if false_alarms is None else false_alarms)
+        return WindowMaker(
+            self._tiles[split],
+            crops,
+            self.artwork,
+            self.config.synthetic.tilt,
+            seed,
+            self._no_crops.images() if false_alarms is None else false_alarms,
+        )
 
-    def map_photos(self, action: Callable[[Scene, Photo], T], split: str, most: int | None = None) -> Iterator[T]:
+    def map_photos(
+        self, action: Callable[[Scene, Photo], T], split: str, most: int | None = None
+    ) -> Iterator[T]:
         """Call `action` on a split's scenes and the background photos, `most` of each at most."""
 
         def on_background(scene: Scene) -> T:
@@ -127,10 +147,14 @@ class Material:
     @cached_property
     def _tiles(self) -> dict[str, Tiles]:
         def cut(split: str, budget: int) -> Tiles:
-            photos = len(self.dataset.scenes.get(split, [])) + len(self.backgrounds) * (split == "train")
+            photos = len(self.dataset.scenes.get(split, [])) + len(self.backgrounds) * (
+                split == "train"
+            )
             each = max(1, budget // max(1, photos))
             most = None if split == "train" else budget
-            found = self.map_photos(lambda scene, photo: tiles.cut(scene, photo.image, each), split, most)
+            found = self.map_photos(
+                lambda scene, photo: tiles.cut(scene, photo.image, each), split, most
+            )
             return Tiles(chain.from_iterable(found))
 
         return {split: cut(split, budget) for split, budget in BACKGROUND_TILES.items()}
@@ -152,7 +176,9 @@ def _list_backgrounds(folder: Path) -> tuple[list[Scene], list[Note]]:
             return f"{path} ({reason})"
         return Scene(str(path), "", image_id(content), as_boxes([]), np.empty(0, np.int64))
 
-    found = list(map_ahead(check, (folder / name for name in files_under(folder) if is_image_name(name))))
+    found = list(
+        map_ahead(check, (folder / name for name in files_under(folder) if is_image_name(name)))
+    )
     scenes = [each for each in found if isinstance(each, Scene)]
     if not scenes:
         raise UserError(f"{folder} holds no photos that can be read.")

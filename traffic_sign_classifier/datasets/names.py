@@ -10,7 +10,9 @@ SPLIT_WORD = re.compile(
     re.IGNORECASE,
 )
 # What Roboflow and file managers add to the name of a copy, and the file's own suffix.
-COPY_MARKS = re.compile(r"(?:(?:_[a-z]{3,4})?\.rf\.[0-9a-f]+|(?: -)? copy(?: \(?\d+\)?)?)*\.+\w+$", re.I)
+COPY_MARKS = re.compile(
+    r"(?:(?:_[a-z]{3,4})?\.rf\.[0-9a-f]+|(?: -)? copy(?: \(?\d+\)?)?)*\.+\w+$", re.I
+)
 # 00012_00003 and pole7_frame2 are frames; IMG_0003 and IMG_20240501_120001 are not.
 FRAME = re.compile(r"(.*\d)(?<!(?:19|20)\d{6})[_-](?:frame|f)?[_-]?\d{1,9}", re.IGNORECASE)
 

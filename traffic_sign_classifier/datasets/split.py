@@ -18,7 +18,9 @@ STRETCH = 10  # images
 SHORTEST_SEQUENCE = 3
 
 
-def hold_out(dataset: Dataset, fraction: float, min_tracks: int, seen: Seen | None = None) -> Dataset:
+def hold_out(
+    dataset: Dataset, fraction: float, min_tracks: int, seen: Seen | None = None
+) -> Dataset:
     """Move whole tracks from training to validation, where the data have no validation set.
 
     Images that a run has `seen` stay on the side on which it saw them.
@@ -33,7 +35,9 @@ def hold_out(dataset: Dataset, fraction: float, min_tracks: int, seen: Seen | No
         held |= set(np.array(tracks, object)[np.isin(ids, seen.held_out)])
         held -= set(np.array(tracks, object)[np.isin(ids, seen.trained)])
     for label in np.setdiff1d(train.labels, train.labels[~_is_in(train, held)]):
-        held -= {train.tracks[train.labels == label][0]}  # every class keeps something to learn from
+        held -= {
+            train.tracks[train.labels == label][0]
+        }  # every class keeps something to learn from
 
     def divided(parts: dict[str, Split]) -> dict[str, Split]:
         if "train" not in parts:
@@ -79,7 +83,9 @@ def _choose(tracks: list[str], fraction: float) -> set[str]:
     sequences: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for track in tracks:
         numbered = NUMBERED.fullmatch(track)
-        sequences[numbered[1] if numbered else track].append((int(numbered[2]) if numbered else 0, track))
+        sequences[numbered[1] if numbered else track].append(
+            (int(numbered[2]) if numbered else 0, track)
+        )
     held = set()
     for sequence in sequences.values():
         if len(sequence) >= SHORTEST_SEQUENCE:
@@ -101,7 +107,8 @@ def _stretches(sequence: list[tuple[int, str]], fraction: float) -> set[str]:
     return {
         track
         for rank, (number, track) in enumerate(sequence)
-        if (place := (number - first) // step) % period < STRETCH and (place >= period or rank < spared)
+        if (place := (number - first) // step) % period < STRETCH
+        and (place >= period or rank < spared)
     }
 
 

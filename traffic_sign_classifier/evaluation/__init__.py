@@ -7,6 +7,7 @@ from .crops import Scores
 from .scenes import SceneScores
 
 SYNTHETIC = "synthetic"  # the split of images made from artwork
+ALL = "all"  # the one split of a folder that has none, and that the run did not train on
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,19 @@ class Evaluation:
     scenes: SceneScores | None
     model_classes: int
     trained_on: int | None  # how many of the crops the model was trained on, where that is known
+    skipped: int = 0  # images of classes that the model lacks
+
+    @property
+    def title(self) -> str:
+        return {SYNTHETIC: "synthetic images", ALL: "all images"}.get(self.split, self.split)
 
     def summary(self) -> dict[str, Any]:
         scenes = self.scenes.summary() if self.scenes else {}
-        counts = {"trained_on": self.trained_on, "among_classes": len(self.crops.classes)}
+        counts = {
+            "trained_on": self.trained_on,
+            "skipped": self.skipped,
+            "among_classes": len(self.crops.classes),
+        }
         return self.crops.summary() | scenes | counts
 
     def caveats(self) -> list[str]:
@@ -32,7 +42,13 @@ class Evaluation:
         elif self.trained_on is None:
             lines.append("It is not known whether the model was trained on any of these images.")
         else:
-            lines.append(f"The model was trained on {self.trained_on or 'none'} of these images.")
+            lines.append(
+                f"The model was trained on {f'{self.trained_on:,}' if self.trained_on else 'none'} of these images."
+            )
         if among < self.model_classes:
-            lines.append(f"It has {self.model_classes} classes, and was scored among the data's {among}.")
+            lines.append(
+                f"It has {self.model_classes} classes, and was scored among the data's {among}."
+            )
+        if self.skipped:
+            lines.append(f"{self.skipped:,} images of classes that it lacks were left out.")
         return lines

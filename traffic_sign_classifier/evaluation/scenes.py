@@ -78,7 +78,9 @@ def score_scenes(reader: Reader, dataset: Dataset, scenes: list[Scene]) -> Scene
         ]
 
         def mistake(box: Box, label: int, confidence: float = 0) -> Mistake:
-            return Mistake(scene.name, label, confidence, photo.cut(with_margin(box, 0.3), PICTURE_SIDE))
+            return Mistake(
+                scene.name, label, confidence, photo.cut(with_margin(box, 0.3), PICTURE_SIDE)
+            )
 
         matches = match(finds, scene)
         reported = [(find, sign) for find, sign in matches if find.confidence >= ANSWER_FROM]
@@ -99,7 +101,9 @@ def score_scenes(reader: Reader, dataset: Dataset, scenes: list[Scene]) -> Scene
     truth = np.concatenate([scene.labels[scene.labels >= 0] for scene in scenes])
     signs = np.bincount(truth, minlength=len(dataset.classes))
     false_alarms.sort(key=lambda each: -each.confidence)
-    return SceneScores(dataset.classes, len(scenes), signs, np.reshape(rows, (-1, 3)), missed, false_alarms)
+    return SceneScores(
+        dataset.classes, len(scenes), signs, np.reshape(rows, (-1, 3)), missed, false_alarms
+    )
 
 
 def match(finds: list[Found], scene: Scene) -> list[tuple[Found, int | None]]:

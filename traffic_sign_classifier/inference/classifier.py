@@ -34,7 +34,9 @@ class Classifier(Reader):
     @overload
     def predict(self, source: Source, top: int = 5, bgr: bool = False) -> Prediction: ...  # type: ignore[overload-overlap]
     @overload
-    def predict(self, source: Iterable[Source], top: int = 5, bgr: bool = False) -> list[Prediction]: ...
+    def predict(
+        self, source: Iterable[Source], top: int = 5, bgr: bool = False
+    ) -> list[Prediction]: ...
     def predict(self, source: Any, top: int = 5, bgr: bool = False) -> Any:
         """Read a path, bytes, an open file, a Pillow image or an array, or an iterable of them.
 
@@ -43,7 +45,9 @@ class Classifier(Reader):
         """
         return for_one_or_many(source, partial(self.predict_each, top=top, bgr=bgr))
 
-    def predict_each(self, sources: Iterable[Source], top: int = 5, bgr: bool = False) -> Iterator[Outcome]:
+    def predict_each(
+        self, sources: Iterable[Source], top: int = 5, bgr: bool = False
+    ) -> Iterator[Outcome]:
         """Yield results in order as they are ready, going on past any image that cannot be read."""
         if top < 1:
             raise UserError(f"top must be at least 1, not {top}.")
@@ -87,7 +91,9 @@ class Classifier(Reader):
         if first.probability < ANSWER_FROM:
             return Prediction(path, None, NO_SIGN, first.probability, None, guesses)
         box = list(map(round, main.box))
-        return Prediction(path, first.class_id, first.name, first.probability, box, guesses, first.code)
+        return Prediction(
+            path, first.class_id, first.name, first.probability, box, guesses, first.code
+        )
 
     def _guesses(self, row: Floats, top: int) -> list[Guess]:
         order = np.argsort(-row, kind="stable")[:top].tolist()

@@ -1,9 +1,8 @@
 """Every sign in a photo, and every physical sign in a video."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, overload
 
 from PIL import Image
@@ -42,9 +41,13 @@ class Detector(Reader):
     """A trained model and its locator. It is safe to share between threads."""
 
     @overload
-    def detect(self, source: Source, min_confidence: float = ..., bgr: bool = ...) -> list[Detection]: ...  # type: ignore[overload-overlap]
+    def detect(
+        self, source: Source, min_confidence: float = ..., bgr: bool = ...
+    ) -> list[Detection]: ...  # type: ignore[overload-overlap]
     @overload
-    def detect(self, source: Iterable[Source], min_confidence: float = ..., bgr: bool = ...) -> list[list[Detection]]: ...
+    def detect(
+        self, source: Iterable[Source], min_confidence: float = ..., bgr: bool = ...
+    ) -> list[list[Detection]]: ...
     def detect(self, source: Any, min_confidence: float = ANSWER_FROM, bgr: bool = False) -> Any:
         """Return the signs in an image, from left to right; for an iterable of images, a list each.
 
@@ -62,18 +65,25 @@ class Detector(Reader):
     ) -> Iterator[tuple[Photo, list[Detection]] | Failure]:
         """Yield each photo with its signs, going on past any that cannot be read."""
 
-        def search(opened: tuple[str | None, Photo | Failure]) -> tuple[Photo, list[Detection]] | Failure:
+        def search(
+            opened: tuple[str | None, Photo | Failure],
+        ) -> tuple[Photo, list[Detection]] | Failure:
             path, photo = opened
             if isinstance(photo, Failure):
                 return photo
             found = [self._detection(path, each, min_confidence) for each in self.read(photo)]
             signs = sorted(filter(None, found), key=lambda each: each.box)
             if place := photo.geotag:
-                signs = [replace(each, latitude=place.latitude, longitude=place.longitude) for each in signs]
+                signs = [
+                    replace(each, latitude=place.latitude, longitude=place.longitude)
+                    for each in signs
+                ]
             return photo, signs
 
         # The next photo is decoded while this one is searched.
-        return map_ahead(search, ((path_of(each), open_photo(each, bgr=bgr)) for each in sources), 1)
+        return map_ahead(
+            search, ((path_of(each), open_photo(each, bgr=bgr)) for each in sources), 1
+        )
 
     def track(
         self,
@@ -103,13 +113,23 @@ class Detector(Reader):
         except (UnreadableVideo, images.UnreadableImage) as reason:
             raise UserError(f"Cannot read {path_of(source) or 'the video'}: {reason}") from reason
 
-    def follow(self, frames: Iterable["Frame"], path: str | None, min_confidence: float) -> Iterator[Step]:
+    def follow(
+        self, frames: Iterable["Frame"], path: str | None, min_confidence: float
+    ) -> Iterator[Step]:
         """Yield a step for each frame. If the frames fail, the signs in view still come out."""
         from .tracker import Tracker
 
         def sightings(tracks: list["Track"]) -> list[Sighting]:
             return [
-                Sighting(replace(found, start=round(t.start, 3), end=round(t.end, 3), time=round(t.best_time, 3)), t.best_view)
+                Sighting(
+                    replace(
+                        found,
+                        start=round(t.start, 3),
+                        end=round(t.end, 3),
+                        time=round(t.best_time, 3),
+                    ),
+                    t.best_view,
+                )
                 for t in tracks
                 if (found := self._detection(path, t.reading, min_confidence))
             ]
@@ -122,7 +142,11 @@ class Detector(Reader):
             for frame, readings in map_ahead(search, frames):
                 passed = sightings(tracker.update(frame, readings))
                 in_view = (
-                    self._detection(path, each.reading._replace(box=each.expected_box(frame.time).tolist()), min_confidence)
+                    self._detection(
+                        path,
+                        each.reading._replace(box=each.expected_box(frame.time).tolist()),
+                        min_confidence,
+                    )
                     for each in tracker.tracks
                     if each.is_confirmed and frame.time - each.end <= JUST_LOST
                 )
@@ -132,7 +156,9 @@ class Detector(Reader):
             raise
         yield Step(None, [], sightings(tracker.finish()))
 
-    def _detection(self, path: str | None, reading: Reading, min_confidence: float) -> Detection | None:
+    def _detection(
+        self, path: str | None, reading: Reading, min_confidence: float
+    ) -> Detection | None:
         box = list(map(round, reading.box))
         if reading.confidence >= min_confidence:
             sign = self.classes[int(reading.probabilities.argmax())]

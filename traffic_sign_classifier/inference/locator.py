@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .. import runs
 from ..media.boxes import Boxes, box_sizes, clip_boxes, merge_boxes
 from .network import Floats, Network
 
@@ -27,11 +26,6 @@ class Locator:
         self.network = Network(path)
         # Signs too large for the heads are found in reduced copies. Format 1 had a single head.
         self.reduction = 4 if len(self.network.session.get_outputs()) > 1 else 1.5
-
-    @classmethod
-    def of(cls, run: runs.Run) -> "Locator":
-        """Return the run's own locator, or else the shipped one."""
-        return cls((run if run.locator_file.exists() else runs.Run(runs.SHIPPED_DIR)).locator_file)
 
     def find(
         self, image: Image.Image, min_score: float = MIN_SCORE, most: int = MOST_FOUND
@@ -62,7 +56,7 @@ class Locator:
             for stride, cells in zip(STRIDES, self.network.outputs(pixels[None]), strict=False):
                 first = (corner - start) // stride
                 own = cells[0, first[1] :, first[0] :][: TILE // stride, : TILE // stride]
-                yield decode_cells(own, stride, min_score) + (*corner, *corner, 0)
+                yield decode_cells(own, stride, min_score) + np.array([*corner, *corner, 0])
 
 
 def decode_cells(cells: Floats, stride: int, min_score: float) -> NDArray[Any]:

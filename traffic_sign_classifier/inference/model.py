@@ -1,5 +1,6 @@
 """A run's DenseNet, which names ready crops."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +22,9 @@ class Model:
         self.folder = folder
         self.classes = [signs.sign_class(*entry) for entry in record["classes"]]
         self.image_size: int = record["image_size"]
-        self.calibration = Calibration(record["temperature"], record["none_logit"], record["format"] == 1)
+        self.calibration = Calibration(
+            record["temperature"], record["none_logit"], record["format"] == 1
+        )
         # The longest side of an image that may be a ready crop. Format 1 did not record it.
         is_german = all(sign.code for sign in self.classes)
         self.crop_side: float = record.get("crop_side", CROP_SIDE if is_german else float("inf"))
@@ -39,3 +42,20 @@ class Model:
     def probabilities(self, crops: Pixels) -> Floats:
         """For ready model inputs: a row an image, a column for each of `classes`."""
         return self.calibration.probabilities(self.network(crops))
+
+    def embeddings(self, crops: Pixels) -> Floats:
+        """For ready model inputs: a row an image, of the features that the last layer reads."""
+        return self._headless(crops)
+
+    @cached_property
+    def _headless(self) -> Network:
+        return Network(runs.Run(self.folder).classifier_file, _without_head)
+
+
+def _without_head(content: bytes) -> bytes:
+    import onnx
+
+    model = onnx.load_from_string(content)
+    head = [node for node in model.graph.node if node.op_type in ("Gemm", "MatMul")][-1]
+    model.graph.output.insert(0, onnx.ValueInfoProto(name=head.input[0]))
+    return model.SerializeToString()

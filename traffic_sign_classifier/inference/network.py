@@ -1,6 +1,7 @@
 """An ONNX model in onnxruntime."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ BATCH_SIZE = 32  # larger batches outgrow the processor's cache
 
 
 class Network:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, edit: Callable[[bytes], bytes] = bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         # With no count, it pins a thread to each of the host's cores, whatever we may use.
@@ -32,7 +33,7 @@ class Network:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self.session = onnxruntime.InferenceSession(
-                path.read_bytes(), options, providers=["CPUExecutionProvider"]
+                edit(path.read_bytes()), options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise UserError(

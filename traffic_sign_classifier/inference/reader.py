@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 class Reader(Model):
     @cached_property
     def locator(self) -> Locator:
-        return Locator.of(runs.Run(self.folder))
+        return Locator(runs.Run(self.folder).locating.locator_file)
 
     def read(self, photo: Photo, whole: Floats | None = None) -> list[Reading]:
         """Return every likely sign once, named or not.
@@ -103,7 +103,11 @@ def open_photo(source: Source, enough: int | None = None, bgr: bool = False) -> 
 def for_one_or_many(source: Any, each: Callable[[Iterable[Source]], Iterator[T | Failure]]) -> Any:
     """Return one result for one image, and a list for any iterable of them."""
     is_one = isinstance(source, str | bytes | bytearray | memoryview) or hasattr(source, "read")
-    is_many = source.ndim == 4 if isinstance(source, np.ndarray) else isinstance(source, Iterable) and not is_one
+    is_many = (
+        source.ndim == 4
+        if isinstance(source, np.ndarray)
+        else isinstance(source, Iterable) and not is_one
+    )
     results = []
     for outcome in each(source if is_many else [source]):
         if isinstance(outcome, Failure):

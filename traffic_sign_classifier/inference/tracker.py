@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
-from ..media.boxes import box_area, box_centres, box_sizes
-from ..media.images import cut_out
+from ..media.boxes import box_area, box_centres
+from ..media.images import Photo
 from ..media.video import Frame
 from .reader import Reading
 
@@ -24,7 +24,12 @@ class Track:
         self.start = self.end = frame.time
         self.views, self.last = 0, reading
         self.velocity = np.zeros(2)  # px a second
-        self._weight, self._evidence, self._scores, self._quality = 0.0, 0 * reading.probabilities, 0.0, -1.0
+        self._weight, self._evidence, self._scores, self._quality = (
+            0.0,
+            0 * reading.probabilities,
+            0.0,
+            -1.0,
+        )
         self.add(reading, frame)
 
     def add(self, reading: Reading, frame: Frame) -> None:
@@ -39,7 +44,7 @@ class Track:
         self._scores += weight * reading.score
         if (quality := weight * (0.05 + reading.confidence)) > self._quality:
             self._quality, self.best_box, self.best_time = quality, reading.box, frame.time
-            self.best_view: Image.Image = cut_out(frame.image, reading.box)
+            self.best_view: Image.Image = Photo(frame.image, frame.image.size).view(reading.box)
 
     @property
     def reading(self) -> Reading:
@@ -62,7 +67,11 @@ class Track:
         ours, theirs = self.reading.probabilities, reading.probabilities
         disagreement = ours.sum() * theirs.sum() - ours @ theirs
         growth = abs(np.log(sides[1] / sides[0])) / (1 + 2 * (time - self.end))
-        return float(distance / (sides.mean() + travelled / 2) + SIZE_COST * growth + NAME_COST * disagreement)
+        return float(
+            distance / (sides.mean() + travelled / 2)
+            + SIZE_COST * growth
+            + NAME_COST * disagreement
+        )
 
 
 class Tracker:
@@ -75,9 +84,13 @@ class Tracker:
     def update(self, frame: Frame, readings: list[Reading]) -> list[Track]:
         """Add a frame's signs. Returns the confirmed tracks that have ended."""
         is_cut = self._is_cut(frame.image)
-        ended = self._remove([each for each in self.tracks if is_cut or self._time - each.end > MAX_HIDDEN])
+        ended = self._remove(
+            [each for each in self.tracks if is_cut or self._time - each.end > MAX_HIDDEN]
+        )
         self._time = frame.time
-        costs = np.array([[track.cost(each, frame.time) for each in readings] for track in self.tracks])
+        costs = np.array(
+            [[track.cost(each, frame.time) for each in readings] for track in self.tracks]
+        )
         costs = costs.reshape(len(self.tracks), len(readings)).clip(max=MAX_COST)
         new = dict(enumerate(readings))
         for row, column in zip(*linear_sum_assignment(costs), strict=True):
@@ -85,7 +98,13 @@ class Tracker:
                 self.tracks[row].add(new.pop(column), frame)
         self.tracks += [Track(each, frame) for each in new.values()]
         # Flukes must not live on until they have gathered enough views by chance.
-        self._remove([each for each in self.tracks if not each.is_confirmed and frame.time - each.end > MIN_SECONDS])
+        self._remove(
+            [
+                each
+                for each in self.tracks
+                if not each.is_confirmed and frame.time - each.end > MIN_SECONDS
+            ]
+        )
         return ended
 
     def finish(self) -> list[Track]:
@@ -97,7 +116,9 @@ class Tracker:
 
     def _is_cut(self, image: Image.Image) -> bool:
         """Compares thumbnails up to their brightness, which a tunnel changes too."""
-        small = np.asarray(image.resize((128, 72), Image.Resampling.NEAREST).reduce(4), float).ravel()
+        small = np.asarray(
+            image.resize((128, 72), Image.Resampling.NEAREST).reduce(4), float
+        ).ravel()
         small = (small - small.mean()) / (small.std() + 8)
         before, self._thumbnail = self._thumbnail, small
         if before is None:

@@ -25,7 +25,9 @@ def read_geotag(exif: Image.Exif) -> Geotag | None:
         has_fix = gps.get(GPS.GPSStatus) != "V" and (latitude or longitude)
         if has_fix and abs(latitude) <= 90 and abs(longitude) <= 180:
             heading = float(gps.get(GPS.GPSImgDirection, math.nan))
-            return Geotag(latitude, longitude, heading if 0 <= heading <= 360 else None, _time(exif))
+            return Geotag(
+                latitude, longitude, heading if 0 <= heading <= 360 else None, _time(exif)
+            )
     return None
 
 

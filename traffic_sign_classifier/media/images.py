@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -15,7 +15,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from ..errors import UserError
 from ..storage import MARK
-from .boxes import Box, clip_boxes, with_margin
+from .boxes import Box, as_boxes, clip_boxes, with_margin
 from .geotags import Geotag, read_geotag
 
 Pixels = NDArray[np.uint8]
@@ -51,6 +51,14 @@ class Photo(NamedTuple):
         scale = self.image.width / self.size[0]
         left, top, right, bottom = (edge * scale for edge in box)
         return model_input(self.image, size, (left, top, right, bottom))
+
+    def view(self, sign: Sequence[float]) -> Image.Image:
+        """Return a sign, given in the full photo's pixels, at its own size and with its margin."""
+        box = as_boxes(sign)[0] * self.image.width / self.size[0]
+        left, top, right, bottom = (
+            clip_boxes(with_margin(box), self.image.size)[0].round().astype(int).tolist()
+        )
+        return self.image.crop((left, top, right, bottom))
 
 
 def holds_image(path: str) -> bool:
@@ -183,12 +191,6 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     values = np.asarray(image, np.float32)
     white = next((level for level in (1, 255, 65535) if values.max() <= level), values.max())
     return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
-
-
-def cut_out(image: Image.Image, sign: Box) -> Image.Image:
-    """Return a sign with its usual margin, as far as the image reaches."""
-    left, top, right, bottom = clip_boxes(with_margin(sign), image.size)[0].round().astype(int).tolist()
-    return image.crop((left, top, right, bottom))
 
 
 def model_input(image: Image.Image, size: int, box: Box | None = None) -> Pixels:

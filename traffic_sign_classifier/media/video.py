@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, NamedTuple, Self
@@ -19,7 +19,11 @@ LOCAL_ONLY = {"format_whitelist": "mov,avi,matroska", "protocol_whitelist": "non
 MAX_FRAME_PIXELS = 8192 * 4320
 SLACK = 0.25  # seconds by which a whole file may end before its header says
 TIME_BASE = Fraction(1, 90_000)
-TURNS = {90: Image.Transpose.ROTATE_90, 180: Image.Transpose.ROTATE_180, 270: Image.Transpose.ROTATE_270}
+TURNS = {
+    90: Image.Transpose.ROTATE_90,
+    180: Image.Transpose.ROTATE_180,
+    270: Image.Transpose.ROTATE_270,
+}
 
 
 class UnreadableVideo(UserError):
@@ -39,7 +43,9 @@ class Video:
             try:
                 is_path = isinstance(source, str | os.PathLike)
                 file = stack.enter_context(Path(source).open("rb")) if is_path else source  # type: ignore[arg-type]
-                self._container = stack.enter_context(av.open(file, "r", container_options=LOCAL_ONLY, metadata_errors="replace"))
+                self._container = stack.enter_context(
+                    av.open(file, "r", container_options=LOCAL_ONLY, metadata_errors="replace")
+                )
             except av.FFmpegError as error:
                 raise UnreadableVideo("not a whole MP4, MOV, AVI, MKV or WebM video") from error
             except OSError as error:
@@ -61,6 +67,10 @@ class Video:
     def __exit__(self, *_: object) -> None:
         self._exit.close()
 
+    def share(self, frame: Frame) -> float:
+        """Return how much of the video lies before a frame: under 1, and 0 if that is unknown."""
+        return min(frame.time / self.seconds, 0.999) if self.seconds else 0
+
     def __iter__(self) -> Iterator[Frame]:
         """Yield every frame. A damaged file yields what it has, and then raises UnreadableVideo."""
         start = (self._container.start_time or 0) / av.time_base
@@ -68,7 +78,9 @@ class Video:
         try:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
-                    reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                    reached = max(
+                        reached, float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    )
                 if packet.stream is not self._stream:
                     continue
                 try:
@@ -101,7 +113,9 @@ class VideoWriter:
         self._container = av.open(self._file, "w", "mp4", container_options=flags)
         self._container.metadata["comment"] = MARK
         options = {"preset": "veryfast", "crf": "22"}
-        self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
+        self._stream = self._container.add_stream(
+            "libx264", Fraction(rate).limit_denominator(1001), options
+        )
         self._stream.pix_fmt, self._stream.codec_context.time_base = "yuv420p", TIME_BASE
         self._is_sized = False
 

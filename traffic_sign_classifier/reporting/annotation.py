@@ -15,7 +15,9 @@ NAMED, UNNAMED, INK = (0, 230, 110), (255, 200, 0), (10, 20, 30)
 SMALLEST_PICTURE = 480  # px on the long side; a crop is enlarged and given room for its label
 
 
-def annotate(image: Image.Image, signs: list[Detection], scale: float = 1, is_frame: bool = False) -> Image.Image:
+def annotate(
+    image: Image.Image, signs: list[Detection], scale: float = 1, is_frame: bool = False
+) -> Image.Image:
     """Return a copy with the signs marked, whose boxes are `scale` times their place in it.
 
     A video's frame keeps its size, and shows no confidence, since that would flicker.
@@ -24,8 +26,13 @@ def annotate(image: Image.Image, signs: list[Detection], scale: float = 1, is_fr
     picture = image.resize((image.width * zoom, image.height * zoom))
     size = max(14, round(max(picture.size) / 85))
     font, line = _font(size), max(2, size // 8)
-    boxes = [np.multiply(each.box, zoom / scale) + np.array([-2, -2, 2, 2]) * line for each in signs]
-    texts = [printable(each.name)[:60] + ("" if is_frame else f" {each.confidence:.0%}") for each in signs]
+    boxes = [
+        np.multiply(each.box, zoom / scale) + np.array([-2, -2, 2, 2]) * line for each in signs
+    ]
+    texts = [
+        printable(each.name)[:60] + ("" if is_frame else f" {each.confidence:.0%}")
+        for each in signs
+    ]
 
     taken, labels = list(boxes), []
     bounds: Box = (0, 0, *picture.size)
@@ -43,7 +50,7 @@ def annotate(image: Image.Image, signs: list[Detection], scale: float = 1, is_fr
 
     picture = picture.crop((0, 0, round(bounds[2]), round(bounds[3])))
     pen = ImageDraw.Draw(picture)
-    for sign, box, label, text in zip(signs, boxes, labels, texts, strict=True):
+    for sign, box, label in zip(signs, boxes, labels, strict=True):
         colour = UNNAMED if sign.class_id is None else NAMED
         middle = np.add(label[:2], label[2:]) / 2
         pen.line([*middle, *middle.clip(box[:2], box[2:])], colour, line)
@@ -54,7 +61,9 @@ def annotate(image: Image.Image, signs: list[Detection], scale: float = 1, is_fr
     return picture
 
 
-def _places(box: np.typing.NDArray[np.float64], width: float, height: float, limit: int) -> list[Box]:
+def _places(
+    box: np.typing.NDArray[np.float64], width: float, height: float, limit: int
+) -> list[Box]:
     """Right, left, above and below the box, and then further above and below it."""
     left, top, right, bottom = box.tolist()
     x = max(0, min(left, limit - width))

@@ -3,24 +3,24 @@
 from itertools import combinations
 
 from ..runs import Run
-from .figures import BLUE, GREEN, GREY, ORANGE, Picture, styled
+from .style import BLUE, GREEN, GREY, ORANGE, Picture, styled
 
 
 @styled
 def network(run: Run) -> Picture:
-    shape = {key.removeprefix("model."): value for key, value in run.settings.items()}
-    size = shape["image_size"] - 2 * shape["trim"]
+    shape = run.architecture
+    size = shape.trimmed_size
     stages = [("image", size, 3, GREY)]
-    size = -(-size // (shape["stem_stride"] * (2 if shape["stem_pool"] else 1)))
-    channels = shape["stem_channels"]
+    size = -(-size // (shape.stem_stride * (2 if shape.stem_pool else 1)))
+    channels = shape.stem_channels
     blocks = []
-    for number, layers in enumerate(shape["blocks"]):
+    for number, layers in enumerate(shape.blocks):
         if number:
-            size, channels = -(-size // 2), int(channels * shape["compression"])
+            size, channels = -(-size // 2), int(channels * shape.compression)
         blocks.append(range(len(stages), len(stages) + layers + 2))
         stages.append(("transition" if number else "stem", size, channels, ORANGE))
-        stages += [("layer", size, shape["growth"], BLUE)] * layers
-        channels += layers * shape["growth"]
+        stages += [("layer", size, shape.growth, BLUE)] * layers
+        channels += layers * shape.growth
     stages += [("average", 1, channels, GREEN), ("classes", 1, len(run.classes), GREEN)]
 
     figure = Picture(figsize=(11, 2.7))

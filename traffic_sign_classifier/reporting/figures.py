@@ -1,74 +1,24 @@
-"""The figures that the report, the notebooks, `predict --plot` and resources/ share."""
+"""The figures of the notebooks and of `predict --plot`."""
 
-import io
 import textwrap
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
-from PIL import ImageOps
 
 from ..datasets import Dataset
 from ..evaluation.crops import Scores
-from ..inference.classifier import Prediction
+from ..inference.results import Prediction
 from ..media import images
-from ..runs import Run
 from ..signs import SignClass
-from ..terminal import printable
 from .overview import class_counts
+from .style import BLUE, GREEN, GREY, ORANGE, Picture, short, styled
 
-BLUE, ORANGE, GREEN, GREY = "#1f5fa8", "#e08a1e", "#2a9d57", "#8a8f98"
-MOST_NAMED_CLASSES = 120  # beyond it, names could not be read
-STYLE: Any = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-    "text.parse_math": False,  # a "$" in a class or file name stays one
-}
-styled = mpl.rc_context(STYLE)
-
-
-class Picture(Figure):
-    """A figure that needs no pyplot, and shows itself in a notebook."""
-
-    def png(self) -> bytes:
-        buffer = io.BytesIO()
-        with warnings.catch_warnings(), mpl.rc_context(STYLE):
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.savefig(buffer, format="png", dpi=110)
-        return buffer.getvalue()
-
-    _repr_png_ = png
-
-
-def _short(name: str, most: int = 52) -> str:
-    name = printable(name)
-    return name if len(name) <= most else name[: most - 1] + "…"
-
-
-@styled
-def curves(run: Run) -> Picture:
-    figure = Picture(figsize=(10, 3.4))
-    left, right = figure.subplots(1, 2, sharex=True)
-    loss, valid_loss, accuracy = map(run.history.curve, ("loss", "valid_loss", "valid_accuracy"))
-    left.plot(list(loss), list(loss.values()), color=BLUE, label="training, augmented")
-    left.plot(list(valid_loss), list(valid_loss.values()), "o-", color=ORANGE, label="validation")
-    left.set(title="Loss", xlabel="step")
-    left.legend()
-    right.plot(list(accuracy), list(accuracy.values()), "o-", color=ORANGE)
-    right.set(title="Validation accuracy at each checkpoint", xlabel="step")
-    right.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
-    return figure
+MOST_NAMED_CLASSES = 180  # beyond it, names could not be read
 
 
 def _class_rows(names: Sequence[str], width: float = 10) -> tuple[Picture, Axes]:
@@ -82,7 +32,7 @@ def _class_rows(names: Sequence[str], width: float = 10) -> tuple[Picture, Axes]
 
 
 def _labels(classes: Sequence[SignClass]) -> list[str]:
-    return [f"{_short(sign.name)}  {sign.id:>2}" for sign in classes]
+    return [f"{short(sign.name)}  {sign.id:>2}" for sign in classes]
 
 
 @styled
@@ -110,43 +60,13 @@ def image_sizes(dataset: Dataset) -> Picture:
 
 
 @styled
-def precision_recall(scores: Scores) -> Picture:
-    figure, axes = _class_rows(_labels(scores.classes))
-    for measure, style in ("recall", {"c": BLUE}), ("precision", {"c": ORANGE, "marker": "x"}):
-        values = np.array([row[measure] for row in scores.per_class()], float)
-        axes.scatter(values, range(len(values)), label=measure, zorder=2, **style)  # type: ignore[arg-type]
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(color="#e6e6e6")
-    figure.legend(loc="outside upper right", ncols=2)
-    return figure
-
-
-@styled
-def confusion(scores: Scores) -> Picture:
-    """Mistakes only: the diagonal would outshine them."""
-    count = len(scores.classes)
-    figure, axes = _class_rows(_labels(scores.classes), width=12)
-    errors = scores.confusion * (1 - np.eye(count, dtype=int))
-    shades = LogNorm(0.3, max(4, errors.max()) ** 1.8)
-    axes.imshow(np.where(errors, errors, np.nan), "Oranges", shades, aspect="auto")
-    axes.plot([0, count - 1], [0, count - 1], color="#d0d0d0", linewidth=0.8)
-    if count <= MOST_NAMED_CLASSES:
-        axes.set_xticks(range(count), [str(sign.id) for sign in scores.classes], fontsize=7)
-        axes.grid(color="#f0f0f0", linewidth=0.5)
-        for row, column in zip(*np.nonzero(errors), strict=True):
-            axes.text(column, row, errors[row, column], ha="center", va="center", fontsize=7)
-    axes.set(xlabel="taken for this class number", title="Mistakes, by true class")
-    return figure
-
-
-@styled
 def gallery(pictures: Sequence[Any], captions: Sequence[str], columns: int = 8) -> Picture:
     width = 11 / columns
     wrapped = [
         [
             part
             for line in caption.split("\n")
-            for part in textwrap.wrap(_short(line), int(width * 15))
+            for part in textwrap.wrap(short(line), int(width * 15))
         ]
         for caption in captions
     ]
@@ -195,9 +115,12 @@ def top_guesses(sources: Sequence[images.Source], predictions: Sequence[Predicti
     figure = Picture(figsize=(10, 1.65 * len(predictions)))
     rows = figure.subplots(len(predictions), 2, width_ratios=[1, 2], squeeze=False)
     for (left, right), source, prediction in zip(rows, sources, predictions, strict=True):
-        image, (width, height) = images.read(source, enough=300)
-        left.imshow(ImageOps.contain(image, (300, 300)), extent=(0, width, height, 0))
-        left.set_title(_short(PurePath(prediction.path or "").name, 30), fontsize=8)
+        image, (width, height), _ = images.read(source, enough=300)
+        left.imshow(
+            image.resize((min(image.width, 400), min(image.height, 400))),
+            extent=(0, width, height, 0),
+        )
+        left.set_title(short(PurePath(prediction.path or "").name, 30), fontsize=8)
         left.axis("off")
         if box := prediction.box:
             size = box[2] - box[0], box[3] - box[1]
@@ -206,11 +129,11 @@ def top_guesses(sources: Sequence[images.Source], predictions: Sequence[Predicti
         bars = right.barh(
             range(len(top)),
             [guess.probability for guess in top],
-            tick_label=[_short(guess.name) for guess in top],
+            tick_label=[short(guess.name) for guess in top],
             color=GREY if prediction.class_id is None else BLUE,
         )
         right.bar_label(bars, [f"{guess.probability:.1%}" for guess in top], padding=3)
         right.set(xlim=(0, 1.15), xticks=[])
-        right.set_title(_short(prediction.name), loc="left", fontweight="bold", fontsize=10)
+        right.set_title(short(prediction.name), loc="left", fontweight="bold", fontsize=10)
         right.spines["bottom"].set_visible(False)
     return figure

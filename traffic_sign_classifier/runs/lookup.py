@@ -31,7 +31,9 @@ def all_runs(models_dir: Path = MODELS_DIR) -> list[Run]:
 
 def newest(models_dir: Path = MODELS_DIR) -> Run | None:
     """Return the newest finished run, never the demo's."""
-    real = [run for run in all_runs(models_dir) if run.is_finished and run.record["preset"] != "demo"]
+    real = [
+        run for run in all_runs(models_dir) if run.is_finished and run.record["preset"] != "demo"
+    ]
     return max(real, key=lambda run: run.result["finished"], default=None)
 
 

@@ -69,7 +69,9 @@ class Run:
     def architecture(self) -> "Architecture":
         from ..config import Architecture
 
-        return Architecture(**{key: self.settings[f"model.{key}"] for key in Architecture.model_fields})
+        return Architecture(
+            **{key: self.settings[f"model.{key}"] for key in Architecture.model_fields}
+        )
 
     @property
     def classes(self) -> list[SignClass]:
@@ -84,6 +86,11 @@ class Run:
     def is_named_for_itself(self) -> bool:
         """Whether `train` chose the folder's name, and not the user."""
         return self.folder.name.endswith(f"-{digest(self.record['settings'])}")
+
+    @property
+    def locating(self) -> "Run":
+        """The run whose locator serves this one: itself, or else the shipped one."""
+        return self if self.locator_file.exists() else Run(SHIPPED_DIR)
 
     @property
     def is_shipped(self) -> bool:

@@ -26,7 +26,11 @@ def newest_whole(folder: Path) -> Path | None:
 def warm_start(folder: Path, layers: str) -> tf.estimator.WarmStartSettings | None:
     """Start from the weights whose names begin like `layers`, but not from the optimiser's state."""
     checkpoint = newest_whole(folder)
-    return tf.estimator.WarmStartSettings(str(checkpoint), [f"{layers}{WEIGHTS}:0$"]) if checkpoint else None
+    return (
+        tf.estimator.WarmStartSettings(str(checkpoint), [f"{layers}{WEIGHTS}:0$"])
+        if checkpoint
+        else None
+    )
 
 
 def save_weights(folder: Path, target: Path) -> None:
@@ -37,7 +41,9 @@ def save_weights(folder: Path, target: Path) -> None:
     target.mkdir(parents=True)
     prefix = str(target / f"model.ckpt-{saved_step(folder)}")
     tensors = [reader.get_tensor(name) for name in names]
-    tf.raw_ops.SaveV2(prefix=prefix, tensor_names=names, shape_and_slices=[""] * len(names), tensors=tensors)
+    tf.raw_ops.SaveV2(
+        prefix=prefix, tensor_names=names, shape_and_slices=[""] * len(names), tensors=tensors
+    )
 
 
 def drop_damaged(folder: Path) -> None:
@@ -51,14 +57,19 @@ def drop_damaged(folder: Path) -> None:
             file.replace(file.with_name(f"damaged-{file.name}"))
     if listed:
         state = [f'all_model_checkpoint_paths: "{each.name}"' for each in listed]
-        write_whole(folder / "checkpoint", "\n".join([f'model_checkpoint_path: "{listed[-1].name}"', *state, ""]))
+        write_whole(
+            folder / "checkpoint",
+            "\n".join([f'model_checkpoint_path: "{listed[-1].name}"', *state, ""]),
+        )
     else:
         (folder / "checkpoint").unlink(missing_ok=True)
 
 
 def _listed(folder: Path) -> list[Path]:
     """By their files, oldest first: TensorFlow's own list may be what is damaged."""
-    return sorted({path.with_suffix("") for path in folder.glob("model.ckpt-[0-9]*.index")}, key=_step)
+    return sorted(
+        {path.with_suffix("") for path in folder.glob("model.ckpt-[0-9]*.index")}, key=_step
+    )
 
 
 def _step(checkpoint: Path) -> int:

@@ -18,7 +18,10 @@ def export(
 
     def serving_input() -> tf.estimator.export.TensorServingInputReceiver:
         images = v1.placeholder(tf.uint8, [None, size, size, 3], "images")
-        return tf.estimator.export.TensorServingInputReceiver(images, {"images": images})
+        floats = tf.cast(images, tf.float32)  # a second way in, through which gradients flow
+        return tf.estimator.export.TensorServingInputReceiver(
+            floats, {"images": images}, {"float": {"images": floats}}
+        )
 
     staging = saved_model.with_name(".export")
     for left_by_a_kill in staging, saved_model:

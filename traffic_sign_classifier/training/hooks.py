@@ -99,7 +99,9 @@ class Validation(tf.estimator.Exporter):
             return  # there are no validation images
         step, loss, accuracy = (eval_result[k] for k in ("global_step", "image_loss", "accuracy"))
         self.history.add(step, valid_loss=loss, valid_accuracy=accuracy)
-        logger.info(f"Step {step:,} of {self.total_steps:,}: validation {accuracy:.2%}, loss {loss:.3f}")
+        logger.info(
+            f"Step {step:,} of {self.total_steps:,}: validation {accuracy:.2%}, loss {loss:.3f}"
+        )
 
 
 class StopOnSignal(tf.estimator.SessionRunHook):

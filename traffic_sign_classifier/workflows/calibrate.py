@@ -26,7 +26,7 @@ def false_alarms(material: Material, run: Run, split: str) -> Pixels | None:
     """Return crops of what the run's locator takes for signs, where the data show none."""
     if not material.dataset.scenes and not material.backgrounds:
         return None
-    locator, size = Locator.of(run), material.config.model.image_size
+    locator, size = Locator(run.locating.locator_file), material.config.model.image_size
 
     def search(scene: Scene, photo: Photo) -> list[Pixels]:
         boxes, _ = locator.find(photo.image, ALARM_SCORE, len(scene.boxes) + ALARMS_PER_SCENE)
@@ -44,7 +44,11 @@ def write_model_record(material: Material, run: Run) -> None:
     size, rng = material.config.model.image_size, np.random.default_rng(VALIDATION_SEED)
     drawn = [material.synthetic_validation] if material.artwork else []
     splits = list(filter(None, [material.real("valid"), *drawn])) or [material.real("train")]
-    signs = [pair for split in splits for pair in zip(split.thinned().images(), split.thinned().labels, strict=True)]
+    signs = [
+        pair
+        for split in splits
+        for pair in zip(split.thinned().images(), split.thinned().labels, strict=True)
+    ]
     coarse = [
         (model_input(Image.fromarray(model_input(Image.fromarray(crop), COARSE_SIDE)), size), label)
         for crop, label in signs[::10]
@@ -52,7 +56,9 @@ def write_model_record(material: Material, run: Run) -> None:
     maker = material.crop_maker("valid", false_alarms(material, run, "valid"))
     others = [
         maker.unknown(rng) if number % 3 else (maker.non_sign(rng), UNKNOWN)
-        for number in range(round(NON_SIGN_SHARE * len(signs)) * bool(material.config.augment.non_signs))
+        for number in range(
+            round(NON_SIGN_SHARE * len(signs)) * bool(material.config.augment.non_signs)
+        )
     ]
     crops, labels = zip(*signs, *coarse, *others, strict=True)
     calibration = calibrate(Network(run.classifier_file)(np.stack(crops)), np.array(labels))

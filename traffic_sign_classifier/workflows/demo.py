@@ -17,7 +17,9 @@ logger = logging.getLogger(__name__)
 def demo(folder: Path = runs.DEMO_DIR) -> Run:
     """Train on drawn signs as on any others."""
     require_tensorflow()
-    logger.info("This demo trains on signs that it draws itself. Its scores say nothing of real photos.")
+    logger.info(
+        "This demo trains on signs that it draws itself. Its scores say nothing of real photos."
+    )
     config = load_config(preset="demo", data_dir=folder / "drawings", model_dir=folder)
     old = Run(folder)
     if old.is_started and old.record["preset"] == "demo" and old.differences(config.recipe()):

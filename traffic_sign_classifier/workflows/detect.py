@@ -39,9 +39,19 @@ class Detecting:
     """Raises UserError before any work, if an annotated copy would replace someone's file."""
 
     def __init__(
-        self, detector: Detector, files: list[str], min_confidence: float, annotated: Path | None, crops: Path | None
+        self,
+        detector: Detector,
+        files: list[str],
+        min_confidence: float,
+        annotated: Path | None,
+        crops: Path | None,
     ) -> None:
-        self.detector, self.files, self.min_confidence, self.crops = detector, files, min_confidence, crops
+        self.detector, self.files, self.min_confidence, self.crops = (
+            detector,
+            files,
+            min_confidence,
+            crops,
+        )
         self.copies = _copy_paths(files, annotated) if annotated else {}
         if crops:
             self._write_names(crops)
@@ -56,7 +66,9 @@ class Detecting:
                 yield from self._photos(files)
 
     def _photos(self, files: list[str]) -> Iterator[Result | Failure]:
-        for path, outcome in zip(files, self.detector.detect_each(files, self.min_confidence), strict=True):
+        for path, outcome in zip(
+            files, self.detector.detect_each(files, self.min_confidence), strict=True
+        ):
             if isinstance(outcome, Failure):
                 yield outcome
                 continue
@@ -65,8 +77,7 @@ class Detecting:
             if copy := self.copies.get(path):
                 _save(annotate(photo.image, signs, scale), copy)
             for number, sign in enumerate(signs if self.crops else []):
-                left, top, right, bottom = (edge / scale for edge in sign.box)
-                self._save_crop(images.cut_out(photo.image, (left, top, right, bottom)), sign, number)
+                self._save_crop(photo.view(sign.box), sign, number)
             yield Result(path, signs, photo.size, photo.geotag)
 
     def _video(self, path: str) -> Iterator[Result | Failure]:
@@ -76,14 +87,20 @@ class Detecting:
         try:
             with ExitStack() as stack:
                 video, writer = stack.enter_context(Video(path)), None
-                for frame, in_view, passed in self.detector.follow(video, path, self.min_confidence):
+                for frame, in_view, passed in self.detector.follow(
+                    video, path, self.min_confidence
+                ):
                     if frame and (copy := self.copies.get(path)):
                         copy.parent.mkdir(parents=True, exist_ok=True)
-                        writer = writer or stack.enter_context(closing(VideoWriter(copy, video.rate)))
-                        writer.write(frame._replace(image=annotate(frame.image, in_view, is_frame=True)))
+                        writer = writer or stack.enter_context(
+                            closing(VideoWriter(copy, video.rate))
+                        )
+                        writer.write(
+                            frame._replace(image=annotate(frame.image, in_view, is_frame=True))
+                        )
                     for sign, view in passed if self.crops else []:
                         self._save_crop(view, sign, next(numbers))
-                    done = min(frame.time / (video.seconds or float("inf")), 0.999) if frame else 1
+                    done = video.share(frame) if frame else 1
                     yield Result(path, [each.detection for each in passed], done=done)
         except UnreadableVideo as reason:
             yield Failure(path, str(reason))
@@ -93,14 +110,22 @@ class Detecting:
         assert self.crops and sign.path
         source = Path(sign.path)
         name = f"{source.stem[:100].lstrip('.')}-{zlib.crc32(bytes(source.resolve()))}_{number}.png"
-        _save(view, self.crops / ("_unknown" if sign.class_id is None else _folder_name(sign.name)) / name)
+        _save(
+            view,
+            self.crops / ("_unknown" if sign.class_id is None else _folder_name(sign.name)) / name,
+        )
 
     def _write_names(self, folder: Path) -> None:
         """A folder cannot be called "km/h", so a table gives `train` the true names."""
         check_replaceable(folder / NAMES_FILE, NAMES_HEADINGS)
         table = io.StringIO()
         rows = ((_folder_name(sign.name), sign.name, sign.code) for sign in self.detector.classes)
-        csv.writer(table).writerows([NAMES_HEADINGS.split(","), *(row for row in rows if row[0] != row[1] and row[1][0].isalnum())])
+        csv.writer(table).writerows(
+            [
+                NAMES_HEADINGS.split(","),
+                *(row for row in rows if row[0] != row[1] and row[1][0].isalnum()),
+            ]
+        )
         folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / NAMES_FILE, table.getvalue())
 
@@ -108,7 +133,11 @@ class Detecting:
 def without_outputs(files: list[str], *folders: Path | None) -> list[str]:
     """Leave out what an earlier call wrote into a folder among the inputs."""
     outputs = [folder.resolve() for folder in folders if folder]
-    kept = [name for name in files if not any(map(Path(name).resolve().is_relative_to, outputs))] if outputs else files
+    kept = (
+        [name for name in files if not any(map(Path(name).resolve().is_relative_to, outputs))]
+        if outputs
+        else files
+    )
     return kept or files
 
 
@@ -120,7 +149,9 @@ def _copy_paths(files: list[str], folder: Path) -> dict[str, Path]:
     for name, source in sources.items():
         copy = folder / source.relative_to(common)
         suffixes = (".mp4",) if is_video_name(name) else (".jpg", ".jpeg", ".png")
-        copies[name] = copy if copy.suffix.lower() in suffixes else copy.with_name(copy.name + suffixes[0])
+        copies[name] = (
+            copy if copy.suffix.lower() in suffixes else copy.with_name(copy.name + suffixes[0])
+        )
         if copies[name].resolve() in inputs:
             raise UserError(f"--annotate {folder} would overwrite {name}. Choose another folder.")
         check_replaceable(copies[name])

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,33 +11,82 @@ from .. import runs
 from ..datasets import DEFAULT_DATA_DIR, SPLITS, Dataset, hold_out, read_dataset
 from ..datasets.material import Material
 from ..errors import UserError
-from ..evaluation import SYNTHETIC, Evaluation
-from ..evaluation.crops import score
+from ..evaluation import ALL, SYNTHETIC, Evaluation
+from ..evaluation.crops import Scores, score
 from ..evaluation.scenes import score_scenes
 from ..inference.reader import Reader
+from ..reporting.spreadsheet import csv_line
 from ..runs import Run
 from ..runs.seen import Seen
-from ..storage import check_replaceable
+from ..signs import GTSRB, SignClass
+from ..storage import check_replaceable, write_whole
 from .seen import seen_by
 
 logger = logging.getLogger(__name__)
 
-ALL = "all"  # the one split of a folder that has none, and that the run did not train on
+PREDICTION_HEADINGS = "path,label,guess,confidence,label_probability,split"
 
 
-def evaluate(model_dir: Path | None = None, data_dir: Path | None = None, split: str | None = None) -> Evaluation:
+def evaluate(
+    model_dir: Path | None = None,
+    data_dir: Path | None = None,
+    split: str | None = None,
+    predictions: Path | None = None,
+    skip_unknown_classes: bool = False,
+    gtsrb_ids: bool = False,
+) -> Evaluation:
     """Score the split asked for, else test, else valid. No other is decoded."""
+    if predictions:
+        check_replaceable(predictions, PREDICTION_HEADINGS)
     run = runs.find(model_dir)
     reader = Reader(run.folder)
     for name in [split] if split else ["test", "valid"]:
         dataset, seen = data_for(run, data_dir, [name], whole=not split)
         if dataset.splits:
             break
+    name = ALL if ALL in dataset.splits else name
+    if gtsrb_ids:
+        dataset = replace(dataset, classes=list(map(_gtsrb_class, dataset.classes)), is_german=True)
     logger.info("%s\nData: %s", reader, dataset.describe())
-    return _evaluate(reader, dataset, ALL if ALL in dataset.splits else name, seen)
+    count = len(dataset.split(name))
+    if skip_unknown_classes:
+        known = {sign.name.lower() for sign in reader.classes}
+        dataset = dataset.among(
+            [i for i, sign in enumerate(dataset.classes) if sign.name.lower() in known]
+        )
+    evaluation = replace(
+        _evaluate(reader, dataset, name, seen), skipped=count - len(dataset.split(name))
+    )
+    if predictions:
+        parts = {name: evaluation.crops}
+        if name == "train" and "valid" in dataset.splits:  # held out of the same files
+            parts["valid"] = score(reader, dataset, "valid")
+        _write_predictions(predictions, dataset.folder, parts)
+    return evaluation
 
 
-def report(model_dir: Path | None = None, data_dir: Path | None = None, output: Path | None = None) -> Path:
+def _gtsrb_class(sign: SignClass) -> SignClass:
+    is_numbered = sign.name == f"Class {sign.id}" and sign.id < len(GTSRB)
+    return GTSRB[sign.id] if is_numbered else sign
+
+
+def _write_predictions(path: Path, folder: Path, parts: dict[str, Scores]) -> None:
+    rows = [
+        (
+            margin,
+            scores.row(index)
+            | {"path": (folder / scores.split.names[index]).as_posix(), "split": name},
+        )
+        for name, scores in parts.items()
+        for index, margin in enumerate(scores.label_margins())
+    ]
+    lines = (csv_line(row.values()) for _, row in sorted(rows, key=lambda pair: pair[0]))
+    write_whole(path, "".join([PREDICTION_HEADINGS + "\n", *lines]))
+
+
+def report(
+    model_dir: Path | None = None, data_dir: Path | None = None, output: Path | None = None
+) -> Path:
     """Write a run's report again, and return where it is."""
     from ..reporting.report import write_report
 
@@ -49,7 +99,9 @@ def report(model_dir: Path | None = None, data_dir: Path | None = None, output: 
     return output or run.report_file
 
 
-def evaluate_held_out(run: Run, dataset: Dataset, material: Material | None = None) -> list[Evaluation]:
+def evaluate_held_out(
+    run: Run, dataset: Dataset, material: Material | None = None
+) -> list[Evaluation]:
     """Synthetic, validation, then test; the training images only where there are no others."""
     reader, evaluations = Reader(run.folder), []
     if material and material.artwork:

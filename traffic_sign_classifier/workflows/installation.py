@@ -14,7 +14,9 @@ def require_tensorflow() -> None:
     if find_spec("tensorflow_estimator") and sys.version_info < (3, 12):
         return
     # Installers note where a package came from (PEP 610).
-    origin = json.loads(distribution("traffic-sign-classifier").read_text("direct_url.json") or "{}")
+    origin = json.loads(
+        distribution("traffic-sign-classifier").read_text("direct_url.json") or "{}"
+    )
     source = origin.get("url", "PATH_TO_YOUR_CLONE")
     if git := origin.get("vcs_info"):
         source = f"{git['vcs']}+{source}@{git['commit_id']}"

@@ -59,7 +59,9 @@ def train(config: Config | None = None) -> Run:
         if not run.is_finished:
             _train_and_report(material, run, parent, divide(run.seen))
         elif all(path.exists() for path in _exports(material, run)):
-            logger.info("This run is already finished. Change a setting, such as --seed, for a new one.")
+            logger.info(
+                "This run is already finished. Change a setting, such as --seed, for a new one."
+            )
         else:
             logger.info("This run is finished, but its model is missing. Exporting it again.")
             _fit_and_export(material, run, parent)
@@ -93,13 +95,18 @@ def _fit_and_export(material: Material, run: Run, parent: Run | None) -> float:
             if not stage.locator_file.exists():
                 fit(job := locator_job(material, run, parent, alarms))
                 if is_chief:
-                    write_whole(stage.locator_file, export(job.estimator(), None, OUTPUTS, draft.saved_model))
+                    write_whole(
+                        stage.locator_file,
+                        export(job.estimator(), None, OUTPUTS, draft.saved_model),
+                    )
                 _wait_for_chief(stage.locator_file.exists, run)
 
     fit(job := classifier_job(material, run, parent, partial(false_alarms, material, run, "train")))
     seconds = time.monotonic() - started
     if is_chief:
-        onnx = export(job.estimator(), material.config.model.image_size, ["logits"], run.saved_model)
+        onnx = export(
+            job.estimator(), material.config.model.image_size, ["logits"], run.saved_model
+        )
         write_whole(run.classifier_file, onnx)
         if not (run.is_finished and run.model_file.exists()):
             write_model_record(material, run)
@@ -107,7 +114,9 @@ def _fit_and_export(material: Material, run: Run, parent: Run | None) -> float:
 
 
 def _exports(material: Material, run: Run) -> list[Path]:
-    has_locator = material.boxed_signs and material.config.locator.epochs and run.record["format"] > 1
+    has_locator = (
+        material.boxed_signs and material.config.locator.epochs and run.record["format"] > 1
+    )
     return [run.classifier_file, run.model_file] + [run.locator_file] * bool(has_locator)
 
 
@@ -175,5 +184,7 @@ def _wait_for_chief(is_done: Callable[[], bool], run: Run) -> None:
     deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_CHIEF
     while not is_done():
         if time.monotonic() > deadline:
-            raise UserError(f"No chief is at work in {run.folder}. Workers must share folder and settings.")
+            raise UserError(
+                f"No chief is at work in {run.folder}. Workers must share folder and settings."
+            )
         time.sleep(0.2)

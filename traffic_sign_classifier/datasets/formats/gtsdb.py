@@ -31,7 +31,9 @@ def read(files: Files, index: PictureIndex) -> Found:
                 left, top, right, bottom, class_id = map(int, row.groups()[1:])
                 label = Label(str(class_id), (left, top, right + 1, bottom + 1))
                 labels.setdefault(picture, []).append(label)
-                is_official &= bool(re.fullmatch(r"00\d{3}\.ppm.*", line)) and label.text in GTSRB_NAMES
+                is_official &= (
+                    bool(re.fullmatch(r"00\d{3}\.ppm.*", line)) and label.text in GTSRB_NAMES
+                )
             else:
                 missing.append(f"{row[1]} in {table}")
         for picture, signs in labels.items():
@@ -39,5 +41,8 @@ def read(files: Files, index: PictureIndex) -> Found:
             is_test = is_official and stem.isdecimal() and int(stem) >= FIRST_TEST_SCENE
             split = "test" if is_test else split_of(picture) or "train"
             annotations[picture] = Annotation(split, signs, None, True)
-    notes = [Note("Labels with no file, left out", missing), Note("Lines that are no box, left out", bad)]
+    notes = [
+        Note("Labels with no file, left out", missing),
+        Note("Lines that are no box, left out", bad),
+    ]
     return Found("GTSDB's gt.txt", annotations, notes, GTSRB_NAMES if is_official else {})

@@ -46,7 +46,9 @@ class PictureIndex:
         candidates = [name for name in candidates if shared_folders(name) == best]
         if len(candidates) > 1 and not folders:  # a label file beside its picture
             home = posixpath.dirname(table)
-            candidates = [name for name in candidates if posixpath.dirname(name) == home] or candidates
+            candidates = [
+                name for name in candidates if posixpath.dirname(name) == home
+            ] or candidates
         if len(candidates) > 1:
             raise UserError(f"{table}: {written} could be {some_of(candidates)}. Give its folder.")
         return candidates[0] if candidates else None

@@ -90,7 +90,9 @@ def read_class_names(files: Files) -> dict[str, str]:
             column = _first(NAME[:-1] if _first(FILE, headings) else NAME, headings)
             if "classid" in headings and column:
                 named = [row for row in rows if row.get(column) and row.get("classid")]
-                names |= {tidy_label(row["classid"]): row[column] for row in _if_utf8(table, text, named)}
+                names |= {
+                    tidy_label(row["classid"]): row[column] for row in _if_utf8(table, text, named)
+                }
                 break
     return names
 

@@ -81,7 +81,11 @@ def _load(name: str, reader: Reader) -> dict[str, Any]:
         sizes = np.reshape(content.get("sizes", [(width, height)] * count), (count, 2))
         if features.dtype != np.uint8 or channels != 3 or labels.shape != (count,):
             raise ValueError
-        return {"features": features, "labels": labels.astype(np.int64, casting="safe"), "sizes": sizes}
+        return {
+            "features": features,
+            "labels": labels.astype(np.int64, casting="safe"),
+            "sizes": sizes,
+        }
     except (LookupError, TypeError, ValueError) as error:
         raise UserError(
             f"{name} must hold 'features' (uint8 RGB images) and as many whole-number 'labels'."

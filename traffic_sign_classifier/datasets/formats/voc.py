@@ -52,7 +52,9 @@ def _labels(root: Element, name: str, bad: list[str]) -> list[Label]:
     labels = []
     for number, sign in enumerate(root.findall("object"), start=1):
         try:
-            corners = (sign.findtext(f"bndbox/{tag}", "") for tag in ("xmin", "ymin", "xmax", "ymax"))
+            corners = (
+                sign.findtext(f"bndbox/{tag}", "") for tag in ("xmin", "ymin", "xmax", "ymax")
+            )
             left, top, right, bottom = map(float, corners)
             if not (text := sign.findtext("name", "").strip()):
                 raise ValueError

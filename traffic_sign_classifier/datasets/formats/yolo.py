@@ -87,7 +87,9 @@ def _class_names(files: Files, settings: dict[str, Any]) -> dict[int, str]:
     names = settings.get("names")
     if names is None:
         listed = next((name for name in files if posixpath.basename(name) in NAME_LISTS), None)
-        names = files[listed]().decode("utf-8-sig", "replace").strip().splitlines() if listed else []
+        names = (
+            files[listed]().decode("utf-8-sig", "replace").strip().splitlines() if listed else []
+        )
     if isinstance(names, list):
         return dict(enumerate(map(str, names)))
     if isinstance(names, dict) and all(map(str.isdecimal, names)):

@@ -52,7 +52,9 @@ class Artwork:
         count = sum(len(group) for groups in self.drawings.values() for group in groups)
         others = sum(map(len, self.unknown))
         line = f"{self.folder}: {count:,} drawings of {len(self.drawings)} classes"
-        return "\n  ".join([line + f", and {others:,} of no class" * bool(others), *map(str, self.notes)])
+        return "\n  ".join(
+            [line + f", and {others:,} of no class" * bool(others), *map(str, self.notes)]
+        )
 
     def choose(self, rng: Rng) -> tuple[Image.Image, int]:
         """Return a drawing and its label. Every class is as likely, however many it has."""
@@ -73,8 +75,14 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
     """
     if not folder.is_dir():
         raise UserError(f"{folder}: no such artwork folder.")
-    names = [name for name in files_under(folder) if name.lower().endswith(".svg") or is_image_name(name)]
-    while len({name.partition("/")[0] for name in names}) == 1 and "/" in names[0] and not real.classes:  # an outer folder
+    names = [
+        name for name in files_under(folder) if name.lower().endswith(".svg") or is_image_name(name)
+    ]
+    while (
+        len({name.partition("/")[0] for name in names}) == 1
+        and "/" in names[0]
+        and not real.classes
+    ):  # an outer folder
         folder, names = folder / names[0].partition("/")[0], [n.partition("/")[2] for n in names]
 
     digest, unreadable = hashlib.sha256(), []
@@ -86,9 +94,14 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
         digest.update(ascii(name).encode() + (folder / name).read_bytes())
         by_folder[name.rpartition("/")[0] or name.rpartition(".")[0]].append(Drawing(image))
     if not by_folder:
-        raise UserError(f"{folder} holds no drawings. It needs an SVG or PNG file for each class. " + "".join(unreadable[:1]))
+        raise UserError(
+            f"{folder} holds no drawings. It needs an SVG or PNG file for each class. "
+            + "".join(unreadable[:1])
+        )
 
-    titles = {place: place.partition("/")[0].strip() for place in sorted(by_folder, key=natural_order)}
+    titles = {
+        place: place.partition("/")[0].strip() for place in sorted(by_folder, key=natural_order)
+    }
     is_german = _is_german(set(titles.values()), real)
     classes = list(real.classes)
     if is_german:
@@ -108,7 +121,15 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
             drawings[_place(title, classes)].append(by_folder[place])
     notes = [Note("Unreadable drawings, left out", unreadable)] if unreadable else []
     is_german = real.is_german if real.classes else is_german
-    return Artwork(folder, classes, is_german, dict(drawings), list(unknown.values()), digest.hexdigest()[:16], notes)
+    return Artwork(
+        folder,
+        classes,
+        is_german,
+        dict(drawings),
+        list(unknown.values()),
+        digest.hexdigest()[:16],
+        notes,
+    )
 
 
 def _is_german(titles: set[str], real: Dataset) -> bool:
@@ -140,9 +161,15 @@ def _read(path: Path) -> Image.Image | str:
         if path.suffix.lower() == ".svg":
             if len(content) > MAX_SVG_BYTES:
                 return "over the limit of 10 MB"
-            content = bytes(resvg_py.svg_to_bytes(
-                svg_path=str(path), width=2 * SIDE, height=2 * SIDE, dpi=96, skip_system_fonts=b"<text" not in content
-            ))
+            content = bytes(
+                resvg_py.svg_to_bytes(
+                    svg_path=str(path),
+                    width=2 * SIDE,
+                    height=2 * SIDE,
+                    dpi=96,
+                    skip_system_fonts=b"<text" not in content,
+                )
+            )
         image = images.read_transparent(content)
     except (OSError, ValueError, images.UnreadableImage) as error:
         return str(error)

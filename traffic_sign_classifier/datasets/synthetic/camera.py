@@ -18,7 +18,9 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def view(drawing: Image.Image, rng: Rng, side: float, tilt: float, stretch: float = 1) -> Image.Image:
+def view(
+    drawing: Image.Image, rng: Rng, side: float, tilt: float, stretch: float = 1
+) -> Image.Image:
     """Return an RGBA drawing as a weathered sign, seen at an angle and cut to its outline.
 
     `side` is that of a square of the sign's area, and `stretch` widens it.
@@ -33,7 +35,9 @@ def view(drawing: Image.Image, rng: Rng, side: float, tilt: float, stretch: floa
 
     angle = np.radians(rng.uniform(-tilt, tilt) if rng.random() < TILTED else rng.normal(0, 2))
     cos, sin = np.cos(angle), np.sin(angle)
-    turn = np.array([[cos, -sin, 0], [sin + rng.normal(0, 0.05), cos, 0], [*rng.normal(0, 0.08, 2) / size, 1]])
+    turn = np.array(
+        [[cos, -sin, 0], [sin + rng.normal(0, 0.05), cos, 0], [*rng.normal(0, 0.08, 2) / size, 1]]
+    )
     corners = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) * size[:, None] / 2
     seen = turn @ np.vstack([corners, np.ones(4)])
     seen = seen[:2] / seen[2]
@@ -109,5 +113,7 @@ def _shift(offset: NDArray[np.float64]) -> NDArray[np.float64]:
 @cache
 def _noise(strength: int, side: int) -> Image.Image:
     rng = np.random.default_rng(strength)
-    grain = rng.normal(128, strength, (2 * side, 2 * side, 1)) + rng.normal(0, strength / 2, (2 * side, 2 * side, 3))
+    grain = rng.normal(128, strength, (2 * side, 2 * side, 1)) + rng.normal(
+        0, strength / 2, (2 * side, 2 * side, 3)
+    )
     return Image.fromarray(grain.round().astype(np.uint8))

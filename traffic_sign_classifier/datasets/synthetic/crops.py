@@ -38,7 +38,7 @@ class CropMaker:
         return self._crop(drawing, rng), label
 
     def non_sign(self, rng: Rng) -> Pixels:
-        if rng.random() < 0.35:
+        if rng.random() < 0.55:
             return self._crop(invented.decoy(rng), rng)
         return self._finish(self._background(rng, (self.size, self.size)), rng)
 
@@ -66,11 +66,19 @@ class CropMaker:
 
     def _crop(self, drawing: Image.Image, rng: Rng) -> Pixels:
         sign = camera.view(drawing, rng, DRAWN_SIDE, self.tilt)
-        margins = (rng.uniform(0.02, 0.2) + rng.normal(0, 0.025, 4)) * np.tile(sign.size, 2)
+        margins = (rng.uniform(0.04, 0.2) + rng.normal(0, 0.025, 4)) * np.tile(sign.size, 2)
         left, top, right, bottom = margins.round().astype(int).tolist()
-        crop = self._background(rng, (max(1, left + sign.width + right), max(1, top + sign.height + bottom)))
+        crop = self._background(
+            rng, (max(1, left + sign.width + right), max(1, top + sign.height + bottom))
+        )
         if rng.random() < 0.6:
-            draw_pole(crop, left + sign.width / 2, top + sign.height * rng.choice([0.5, -1]), sign.width, rng)
+            draw_pole(
+                crop,
+                left + sign.width / 2,
+                top + sign.height * rng.choice([0.5, -1]),
+                sign.width,
+                rng,
+            )
         if self.artwork and rng.random() < 0.2:  # a neighbour on the same pole
             other = camera.view(self.artwork.choose(rng)[0], rng, DRAWN_SIDE, 0)
             y = top + sign.height + 1 if rng.random() < 0.5 else top - other.height - 1
@@ -98,4 +106,6 @@ class CropMaker:
 
 def draw_pole(image: Image.Image, x: float, top: float, sign_width: float, rng: Rng) -> None:
     thickness = max(1, round(sign_width * rng.uniform(0.06, 0.14)))
-    ImageDraw.Draw(image).line((x, top, x, image.height), (int(rng.uniform(25, 190)),) * 3, thickness)
+    ImageDraw.Draw(image).line(
+        (x, top, x, image.height), (int(rng.uniform(25, 190)),) * 3, thickness
+    )

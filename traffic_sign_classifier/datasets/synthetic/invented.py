@@ -10,10 +10,12 @@ from .clutter import Rng, font
 SIDE = 96
 RED, BLUE, YELLOW, GREEN = (195, 25, 35), (20, 75, 160), (245, 195, 20), (15, 120, 70)
 WHITE, BLACK = (245, 245, 245), (15, 15, 15)
+LIGHTS = (255, 50, 30), (255, 150, 20), (30, 255, 200)
 Colour = tuple[int, int, int]
 # Outline, then the colours of the rim, the field and the pictogram.
 PLATES = [
-    *[("disc", RED, WHITE, BLACK), ("triangle", RED, WHITE, BLACK), ("disc", WHITE, BLUE, WHITE)] * 3,
+    *[("disc", RED, WHITE, BLACK), ("triangle", RED, WHITE, BLACK), ("disc", WHITE, BLUE, WHITE)]
+    * 3,
     *[("disc", RED, BLUE, RED), ("board", WHITE, BLUE, WHITE)] * 2,
     ("disc", BLACK, WHITE, BLACK),
     ("board", BLACK, WHITE, BLACK),
@@ -38,7 +40,14 @@ def sign(rng: Rng) -> Image.Image:
             pen.line([*(48 - end), *(48 + end)], ink, 10)
     elif rng.random() < 0.15:
         letters = "".join(rng.choice(list(string.ascii_uppercase), rng.integers(1, 4)))
-        pen.text(centre, letters, ink, font(int(3 * reach / (len(letters) + 0.5) ** 0.7)), "mm", stroke_width=1)
+        pen.text(
+            centre,
+            letters,
+            ink,
+            font(int(3 * reach / (len(letters) + 0.5) ** 0.7)),
+            "mm",
+            stroke_width=1,
+        )
     else:
         _pictogram(pen, rng, centre, reach, ink, field)
     if outline == "board":
@@ -49,7 +58,9 @@ def sign(rng: Rng) -> Image.Image:
 def speed_limit(rng: Rng, number: int) -> Image.Image:
     """Draw a number in a red ring."""
     image, digits = _plate("disc", RED, WHITE), Image.new("L", (160, 80))
-    ImageDraw.Draw(digits).text((80, 40), str(number), 255, font(60), "mm", stroke_width=int(rng.integers(3)))
+    ImageDraw.Draw(digits).text(
+        (80, 40), str(number), 255, font(60), "mm", stroke_width=int(rng.integers(3))
+    )
     width = {1: 24, 2: 50}.get(len(str(number)), 60)
     size = int(width * rng.uniform(0.9, 1.05)), int(rng.uniform(31, 38))
     corner = (SIDE - size[0]) // 2, (SIDE - size[1]) // 2
@@ -58,19 +69,23 @@ def speed_limit(rng: Rng, number: int) -> Image.Image:
 
 
 def decoy(rng: Rng) -> Image.Image:
-    """Draw a traffic light, or the back of a sign."""
-    shade = int(rng.uniform(10, 60))
-    if rng.random() < 0.5:
+    """Draw a traffic light, one of its lamps, or the back of a sign."""
+    shade, kind = int(rng.uniform(10, 60)), rng.integers(3)
+    if kind == 0:
+        return _lamp(rng, shade)
+    if kind == 1:
         image = Image.new("RGBA", (44, 108), WHITE if rng.random() < 0.4 else (shade,) * 3)
         pen, lit = ImageDraw.Draw(image), rng.integers(3)
         pen.rectangle((4, 4, 39, 103), (shade,) * 3)
-        for place, colour in enumerate([(255, 50, 30), (255, 180, 30), (40, 255, 170)]):
+        for place, colour in enumerate(LIGHTS):
             middle = 22, 22 + 32 * place
             pen.circle(middle, rng.uniform(9, 15), colour if place == lit else (shade + 20,) * 3)
             if place == lit and rng.random() < 0.5:
                 pen.circle(middle, rng.uniform(3, 9), (255, 245, 220))
         return image.crop((0, 32 * lit, 44, 32 * lit + 44)) if rng.random() < 0.3 else image
-    grey, edge = (int(rng.uniform(50, 180)) + rng.integers(-8, 9, 3) + d for d in (0, rng.integers(-30, 30)))
+    grey, edge = (
+        int(rng.uniform(50, 180)) + rng.integers(-8, 9, 3) + d for d in (0, rng.integers(-30, 30))
+    )
     outline = rng.choice(["disc", "triangle", "diamond", "board"])
     image = _plate(outline, tuple(edge.tolist()), tuple(grey.tolist()))
     pen, pole = ImageDraw.Draw(image), (int(rng.uniform(30, 200)),) * 3
@@ -80,8 +95,28 @@ def decoy(rng: Rng) -> Image.Image:
     return image.rotate(180) if rng.random() < 0.4 else image
 
 
+def _lamp(rng: Rng, shade: int) -> Image.Image:
+    """Overexposed, it is white in a coloured ring, much like "No vehicles"."""
+    axis = np.linspace(-1, 1, SIDE // 2)
+    radius = np.hypot(axis, axis[:, None] - rng.uniform(0, 0.15))[..., None]
+    core, glow = rng.uniform(0.35, 0.8), rng.uniform(0.05, 0.3)
+    light = np.exp((core - radius).clip(max=0.2) / glow + rng.uniform(0, 1))
+    visor = (
+        rng.uniform(0, 1.2)
+        * np.exp(-(((radius - core - 0.2) / 0.06) ** 2))
+        * (axis[:, None, None] < 0.2)
+    )
+    pixels = shade / 2 + (light + visor) * np.array(LIGHTS[rng.integers(3)])
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).convert("RGBA")
+
+
 def _pictogram(
-    pen: ImageDraw.ImageDraw, rng: Rng, centre: tuple[int, int], reach: float, ink: Colour, field: Colour
+    pen: ImageDraw.ImageDraw,
+    rng: Rng,
+    centre: tuple[int, int],
+    reach: float,
+    ink: Colour,
+    field: Colour,
 ) -> None:
     """A body, some limbs and wheels, and perhaps windows: as most real ones are made."""
     half = reach * rng.uniform(0.3, 1.1, 2)
@@ -98,14 +133,22 @@ def _pictogram(
         if rng.random() < 0.6:
             pen.line(ends.ravel().tolist(), ink, int(rng.integers(2, 6)), "curve")
         else:
-            pen.circle(ends[0].tolist(), reach * rng.uniform(0.15, 0.4), ink if rng.random() < 0.5 else None, ink, 2)
+            pen.circle(
+                ends[0].tolist(),
+                reach * rng.uniform(0.15, 0.4),
+                ink if rng.random() < 0.5 else None,
+                ink,
+                2,
+            )
 
 
 def _plate(outline: str, rim: Colour, field: Colour) -> Image.Image:
     image = Image.new("RGBA", (SIDE, SIDE))
     pen = ImageDraw.Draw(image)
     pen.polygon(_corners(outline, 1), rim)
-    pen.polygon(_corners(outline, 0.94 if rim != RED else 0.68 if outline == "triangle" else 0.76), field)
+    pen.polygon(
+        _corners(outline, 0.94 if rim != RED else 0.68 if outline == "triangle" else 0.76), field
+    )
     return image
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image
 
 from ...media.boxes import MARGIN, Box, Boxes, as_boxes, box_intersection, share_inside, with_margin
 from ...media.images import Pixels
@@ -55,10 +55,14 @@ class WindowMaker:
             _paste(image, _Sprite(self._decoy(rng)), rng.uniform(0, SIDE, 2), taken)
         for _ in range(rng.integers(4) if len(self.false_alarms) else 0):
             alarm = Image.fromarray(self.false_alarms[rng.integers(len(self.false_alarms))])
-            patch = _feathered(alarm, log_uniform(rng, 1.2 * SMALLEST, 75), log_uniform(rng, 0.7, 1.3))
+            patch = _feathered(
+                alarm, log_uniform(rng, 1.2 * SMALLEST, 75), log_uniform(rng, 0.7, 1.3)
+            )
             _paste(image, _Sprite(patch), rng.uniform(0, SIDE, 2), taken)
         signs = list(boxes)
-        if not taken and rng.random() < 0.03:  # too large for this scale, and its parts are no signs
+        if (
+            not taken and rng.random() < 0.03
+        ):  # too large for this scale, and its parts are no signs
             sprite = self._sign(rng, log_uniform(rng, 1.5 * LARGEST, 2.2 * LARGEST), 1)
             _paste(image, sprite, rng.uniform(0, SIDE, 2), [])
         else:
@@ -77,7 +81,11 @@ class WindowMaker:
     def _ground(self, rng: Rng, stretch: float) -> Window:
         kind, none = rng.random(), as_boxes([])
         if kind < 0.04:
-            return Window(Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.02 else clutter.paint(rng)), none, none)
+            return Window(
+                Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.02 else clutter.paint(rng)),
+                none,
+                none,
+            )
         among = self.scenes.around_signs if kind > 0.7 else self.scenes.backgrounds
         if kind < 0.11 or not among:
             return Window(clutter.window(rng, SIDE, CLUTTER_CANVASES), none, none)
@@ -104,9 +112,15 @@ class WindowMaker:
             sprite = self._sprite(size, int(rng.integers(SPRITES_PER_SIZE)))
             width, height = sprite.image.size
             if boxes:
-                x, y = (boxes[-1][0] + boxes[-1][2]) / 2, boxes[-1][3] + height * rng.uniform(0.5, 0.56)
+                x, y = (
+                    (boxes[-1][0] + boxes[-1][2]) / 2,
+                    boxes[-1][3] + height * rng.uniform(0.5, 0.56),
+                )
             else:
-                x, y = (SIDE / 2 + rng.uniform(-0.5, 0.5) * max(0, SIDE - 0.8 * side) for side in (width, height))
+                x, y = (
+                    SIDE / 2 + rng.uniform(-0.5, 0.5) * max(0, SIDE - 0.8 * side)
+                    for side in (width, height)
+                )
             if not (box := _paste(image, sprite, (x, y), taken)):
                 break
             boxes.append(box)
@@ -139,7 +153,11 @@ class WindowMaker:
         if rng.random() < 0.5:
             return camera.view(invented.decoy(rng), rng, side, 0)
         # A patch of something else, so that a seam alone never gives a sign away.
-        patch = self.scenes.pick(self.scenes.empty, rng).image.crop((0, 0, 64, 64)) if self.scenes.empty else clutter.window(rng, 48)
+        patch = (
+            self.scenes.pick(self.scenes.empty, rng).image.crop((0, 0, 64, 64))
+            if self.scenes.empty
+            else clutter.window(rng, 48)
+        )
         return _feathered(patch, side, 1)
 
     @cached_property
@@ -154,7 +172,9 @@ def _stretch(rng: Rng) -> float:
     return log_uniform(rng, 0.52, 1.5) if rng.random() < 0.3 else 1
 
 
-def _paste(image: Image.Image, sprite: _Sprite, centre: Iterable[float], taken: list[Box]) -> Box | None:
+def _paste(
+    image: Image.Image, sprite: _Sprite, centre: Iterable[float], taken: list[Box]
+) -> Box | None:
     """Return the sign's box, or None if its place is taken."""
     left, top = (round(at - side / 2) for at, side in zip(centre, sprite.image.size, strict=True))
     whole = left, top, left + sprite.image.width, top + sprite.image.height
@@ -174,7 +194,9 @@ def _feathered(crop: Image.Image, side: float, aspect: float) -> Image.Image:
 
 def _framed(image: Image.Image, sign: Box, rng: Rng) -> tuple[Image.Image, Box]:
     """Black beyond a close frame, which is how the locator sees a sign that fills its photo."""
-    left, top, right, bottom = np.clip(with_margin(sign, rng.exponential(0.12)), 0, SIDE).round().astype(int).tolist()
+    left, top, right, bottom = (
+        np.clip(with_margin(sign, rng.exponential(0.12)), 0, SIDE).round().astype(int).tolist()
+    )
     framed = Image.new("RGB", image.size)
     framed.paste(image.crop((left, top, right, bottom)), (left, top))
     return framed, (left, top, right, bottom)

@@ -33,7 +33,10 @@ def cut(scene: Scene, photo: Image.Image, backgrounds: int) -> list[Tile]:
     is_ignored = scene.labels == IGNORED
     signs = scene.boxes[~is_ignored]
     reaches = SIDE * np.maximum(box_sizes(signs).max(axis=1) / LARGEST_SIGN, 1)
-    squares = [(centre - reach / 2, reach) for centre, reach in zip(box_centres(signs), reaches, strict=True)]
+    squares = [
+        (centre - reach / 2, reach)
+        for centre, reach in zip(box_centres(signs), reaches, strict=True)
+    ]
     reach = SIDE * log_uniform(rng, 1, max(1, size.min() / SMALLEST_PHOTO))
     reach = min(reach, size.min())
     across, down = (np.linspace(0, side - reach, max(1, round(side / reach))) for side in size)
@@ -45,7 +48,9 @@ def cut(scene: Scene, photo: Image.Image, backgrounds: int) -> list[Tile]:
     tiles = []
     for number, (corner, reach) in enumerate(squares):
         left, top, side = *corner.round().astype(int).tolist(), round(reach)
-        image = photo.crop((left, top, left + side, top + side)).resize((SIDE, SIDE), reducing_gap=2)
+        image = photo.crop((left, top, left + side, top + side)).resize(
+            (SIDE, SIDE), reducing_gap=2
+        )
         boxes = (scene.boxes - (left, top, left, top)) * (SIDE / side)
         near = share_inside(boxes, (0, 0, SIDE, SIDE))[:, 0] > 0
         tiles.append(Tile(image, boxes[near], is_ignored[near], number < len(signs)))
@@ -62,7 +67,9 @@ class Tiles:
             self._file.write(tile.image.tobytes())
             if not tile.is_around_sign:
                 grey = np.asarray(tile.image.reduce(4).convert("L"), float)
-                self.backgrounds += [len(self._labels)] * min(5, 1 + int(np.abs(np.diff(grey)).mean() / 2))
+                self.backgrounds += [len(self._labels)] * min(
+                    5, 1 + int(np.abs(np.diff(grey)).mean() / 2)
+                )
             self._labels.append(tile[1:])
         self.around_signs = [i for i, (_, _, is_around) in enumerate(self._labels) if is_around]
         self.empty = [i for i in self.backgrounds if not len(self._labels[i][0])]

@@ -33,7 +33,9 @@ def classifier_job(
     def validation_input() -> tf.data.Dataset:
         # Every checkpoint is validated, which must not take longer as the data grow.
         valid = material.real("valid").thinned()
-        return evaluation_batches(valid or material.synthetic_validation if material.artwork else valid)
+        return evaluation_batches(
+            valid or material.synthetic_validation if material.artwork else valid
+        )
 
     model_fn = make_model_fn(config, len(dataset.classes), total_steps, choose_dtype(config))
     # The head is renewed for other classes.
@@ -41,4 +43,13 @@ def classifier_job(
     start = warm_start(parent.checkpoints, layers) if parent else None
     if parent and not start:
         raise UserError(f"{parent.folder} has no checkpoints to start from.")
-    return Job("Training", config, run.folder, total_steps, model_fn, training_input, validation_input, start)
+    return Job(
+        "Training",
+        config,
+        run.folder,
+        total_steps,
+        model_fn,
+        training_input,
+        validation_input,
+        start,
+    )

@@ -9,7 +9,7 @@ import tensorflow as tf
 from ...config import Architecture, Augment
 from ...datasets.symmetries import FLIPS, FlipTable
 
-DRAWS = 72  # random numbers an image, at most
+DRAWS = 76  # random numbers an image, at most
 
 
 class Spoil(IntEnum):
@@ -96,6 +96,10 @@ def _choose_view(settings: Augment, rng: BatchRng) -> tuple[tf.Tensor, tf.Tensor
     turn = _rotation(rng.around_zero(math.radians(settings.rotation)))
     stretch = tf.eye(2) + rng.around_zero(settings.stretch, shape=(2, 2))
     zoom = tf.exp(rng.around_zero(settings.zoom, shape=(1, 1)))
+    if settings.tight:
+        zoom *= 1 - rng.bernoulli(settings.tight, shape=(1, 1)) * rng.uniform(
+            0.1, 0.32, shape=(1, 1)
+        )
     return turn @ stretch * zoom, rng.around_zero(settings.shift, shape=(2,))
 
 
@@ -103,7 +107,9 @@ def _misframe(
     view: tf.Tensor, offset: tf.Tensor, is_chosen: tf.Tensor, rng: BatchRng
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Each axis far too near or far too distant, off centre: fragments, streaks and clutter."""
-    scales = tf.exp((2 * rng.bernoulli(0.5, shape=(1, 2)) - 1) * rng.uniform(0.9, 1.8, shape=(1, 2)))
+    scales = tf.exp(
+        (2 * rng.bernoulli(0.5, shape=(1, 2)) - 1) * rng.uniform(0.9, 1.8, shape=(1, 2))
+    )
     wild = _rotation(rng.around_zero(math.pi)) * scales @ _rotation(rng.around_zero(math.pi))
     corner = 0.45 * _rotation(rng.around_zero(math.pi))[:, 0]
     return tf.where(is_chosen[:, None, None], wild, view), tf.where(
@@ -137,21 +143,29 @@ def _alter_pictograms(images: tf.Tensor, spoils: tf.Tensor, count: int, rng: Bat
     axis = np.linspace(-1, 1, size, dtype=np.float32)
     disc = np.clip((0.6 - np.hypot(axis, axis[:, None])) * 8, 0, 1)[..., None]
     change = _warp(chosen, turn @ stretch, tf.zeros(2), size) - chosen
-    return tf.concat([chosen + is_altered[:, None, None, None] * disc * change, images[count:]], axis=0)
+    return tf.concat(
+        [chosen + is_altered[:, None, None, None] * disc * change, images[count:]], axis=0
+    )
 
 
 def _recolour(images: tf.Tensor, settings: Augment, rng: BatchRng) -> tf.Tensor:
     """Returns colour planes (batch, 3, height, width), on which what follows is far quicker."""
     count, size = images.shape[:2]
     saturation = 1 + rng.around_zero(settings.saturation, shape=(1, 1))
-    gain = rng.around_zero(settings.exposure, shape=(1, 1)) + rng.around_zero(settings.tint, shape=(3, 1))
+    gain = rng.around_zero(settings.exposure, shape=(1, 1)) + rng.around_zero(
+        settings.tint, shape=(3, 1)
+    )
     mix = (saturation * tf.eye(3) + (1 - saturation) / 3) * tf.exp(gain)
     planes = tf.matmul(mix, tf.reshape(images, [count, size * size, 3]), transpose_b=True)
 
     mean = tf.reduce_mean(planes, [1, 2], keepdims=True)
-    glare = (rng.uniform(120, 240, shape=(1, 1)) / (mean + 1)) ** rng.bernoulli(settings.glare, shape=(1, 1))
+    glare = (rng.uniform(120, 240, shape=(1, 1)) / (mean + 1)) ** rng.bernoulli(
+        settings.glare, shape=(1, 1)
+    )
     contrast = tf.exp(rng.around_zero(settings.contrast, shape=(1, 1)))
-    offset = glare * (1 - contrast) * mean + rng.around_zero(255 * settings.brightness, shape=(1, 1))
+    offset = glare * (1 - contrast) * mean + rng.around_zero(
+        255 * settings.brightness, shape=(1, 1)
+    )
     return tf.reshape(planes * (glare * contrast) + offset, [count, 3, size, size])
 
 
@@ -161,14 +175,18 @@ def _shadow(size: int, probability: float, rng: BatchRng) -> tf.Tensor:
     enlarge = tf.constant(np.exp(-2 * apart**2), tf.float32)
     field = rng.around_zero(1, shape=(1, 4, 4)) * rng.uniform(1, 8, shape=(1, 1, 1))
     lit = tf.tanh(tf.matmul(enlarge @ field, enlarge, transpose_b=True))
-    return tf.exp(lit * (rng.uniform(0, 0.7, shape=(1, 1, 1)) * rng.bernoulli(probability, shape=(1, 1, 1))))
+    return tf.exp(
+        lit * (rng.uniform(0, 0.7, shape=(1, 1, 1)) * rng.bernoulli(probability, shape=(1, 1, 1)))
+    )
 
 
 def _erase(planes: tf.Tensor, probability: float, rng: BatchRng) -> tf.Tensor:
     """A flat rectangle, like a sticker or a pole in the way."""
     size = planes.shape[-1]
     distance = tf.abs(tf.range(size, dtype=tf.float32) - rng.uniform(0, size, shape=(2, 1)))
-    reach = rng.uniform(0.05 * size, 0.22 * size, shape=(2, 1)) * rng.bernoulli(probability, shape=(1, 1))
+    reach = rng.uniform(0.05 * size, 0.22 * size, shape=(2, 1)) * rng.bernoulli(
+        probability, shape=(1, 1)
+    )
     covered = distance < reach
     colour = rng.uniform(0, 2, shape=(1, 1, 1)) * rng.uniform(0.8, 1.2, shape=(3, 1, 1))
     colour *= tf.reduce_mean(planes, [1, 2, 3], keepdims=True)
@@ -182,7 +200,12 @@ def _refocus(planes: tf.Tensor, settings: Augment, rng: BatchRng) -> tf.Tensor:
     Each axis has a Gaussian of its own width, so that either is two matrix products.
     """
     size = planes.shape[-1]
-    width = rng.uniform(0.4, 1.2, shape=(1, 1, 1)) * tf.exp(rng.around_zero(0.6, shape=(2, 1, 1))) * size / 32
+    width = (
+        rng.uniform(0.4, 1.2, shape=(1, 1, 1))
+        * tf.exp(rng.around_zero(0.6, shape=(2, 1, 1)))
+        * size
+        / 32
+    )
     apart = np.subtract.outer(*[np.arange(size, dtype=np.float32)] * 2)
     # The cap keeps the tails clear of denormal numbers, which are slow.
     gaussian = tf.exp(-tf.minimum(apart**2 * (0.5 / width**2), 30))

@@ -55,8 +55,14 @@ def training_batches(
 ) -> tf.data.Dataset:
     """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
     size, stream = shard.batch_size, config.seed * shard.workers + shard.worker
-    real = size if not maker.artwork else len(split) and max(1, round(size * (1 - config.synthetic.share)))
-    indices = real and batch_order(split.labels, config.augment.balance, config.seed, shard._replace(batch_size=real))
+    real = (
+        size
+        if not maker.artwork
+        else len(split) and max(1, round(size * (1 - config.synthetic.share)))
+    )
+    indices = real and batch_order(
+        split.labels, config.augment.balance, config.seed, shard._replace(batch_size=real)
+    )
     third = config.augment.non_signs / 3
     shares = np.array([third, 3 * third, third, third, third and config.augment.unknown_signs])
     if maker.artwork:  # in a whole catalogue, a turned arrow is often another sign

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from ...config import Config
+from ...config import Architecture, Config
 from ..densenet import DenseNet
 from ..loop import ModelFn, Modes
 from ..optimizers import minimise
@@ -17,20 +17,20 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
     """
 
     def model_fn(features: tf.Tensor, labels: tf.Tensor, mode: str) -> tf.estimator.EstimatorSpec:
-        images = features if mode == Modes.TRAIN else _trim(features, config.model.trim)
-        # tf2onnx cannot convert bfloat16, and validation should score what is exported.
-        precision = dtype if mode == Modes.TRAIN else tf.float32
-        with v1.variable_scope("densenet"):
-            network = DenseNet(config.model, mode == Modes.TRAIN, precision, config.seed)
-            logits = network.logits(images, classes)
-
         if mode == Modes.PREDICT:
-            return tf.estimator.EstimatorSpec(mode, {"logits": tf.identity(logits, "logits")})
+            return tf.estimator.EstimatorSpec(mode, predict(features, config.model, classes))
+        if mode == Modes.TRAIN:
+            with v1.variable_scope("densenet"):
+                logits = DenseNet(config.model, True, dtype, config.seed).logits(features, classes)
+        else:
+            logits = predict(features, config.model, classes)["logits"]
 
         targets = tf.one_hot(labels + 1, classes + 1)
         with tf.name_scope("cross_entropy"):
             smoothed = targets + config.label_smoothing * (1 / (classes + 1) - targets)
-            losses = tf.nn.softmax_cross_entropy_with_logits(smoothed, tf.pad(logits, [[0, 0], [1, 0]]))
+            losses = tf.nn.softmax_cross_entropy_with_logits(
+                smoothed, tf.pad(logits, [[0, 0], [1, 0]])
+            )
             loss = tf.reduce_mean(losses)
 
         if mode == Modes.EVAL:
@@ -39,13 +39,21 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
             metrics = {"accuracy": accuracy, "image_loss": v1.metrics.mean(losses)}
             return tf.estimator.EstimatorSpec(mode, loss=loss, eval_metric_ops=metrics)
 
-        v1.summary.image("augmented", tf.cast(images[-8:], tf.uint8), max_outputs=8)
+        v1.summary.image("augmented", tf.cast(features[-8:], tf.uint8), max_outputs=8)
         for weights in v1.trainable_variables(".*kernel"):
             v1.summary.histogram(weights.name.removesuffix(":0"), weights)
         train_op = minimise(loss, config, total_steps)
         return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train_op)
 
     return model_fn
+
+
+def predict(images: tf.Tensor, architecture: Architecture, classes: int) -> dict[str, tf.Tensor]:
+    """In float32: tf2onnx cannot convert bfloat16, and validation should score what is exported."""
+    trimmed = _trim(images, architecture.trim)
+    with v1.variable_scope("densenet"):
+        logits = DenseNet(architecture, training=False).logits(trimmed, classes)
+    return {"logits": tf.identity(logits, "logits")}
 
 
 def _trim(images: tf.Tensor, border: int) -> tf.Tensor:

@@ -19,7 +19,10 @@ VALIDATION_BATCHES = 12
 
 
 def locator_job(
-    material: Material, run: Run, parent: Run | None = None, false_alarms: Callable[[], Pixels | None] | None = None
+    material: Material,
+    run: Run,
+    parent: Run | None = None,
+    false_alarms: Callable[[], Pixels | None] | None = None,
 ) -> Job:
     """With no `false_alarms`, the job stops at a draft, in which they can be looked for."""
     recipe = material.config.locator
@@ -28,7 +31,12 @@ def locator_job(
     config = material.config.model_copy(update=shared | {"optimizer": "muon", "schedule": "linear"})
 
     def training_input(shard: Shard, first: int) -> tf.data.Dataset:
-        return window_batches(material.window_maker("train", false_alarms() if false_alarms else None), config.seed, shard, first)
+        return window_batches(
+            material.window_maker("train", false_alarms() if false_alarms else None),
+            config.seed,
+            shard,
+            first,
+        )
 
     def validation_input() -> tf.data.Dataset:
         batches = window_batches(material.window_maker("valid"), VALIDATION_SEED, Shard(16), 0)
@@ -39,4 +47,6 @@ def locator_job(
     start = warm_start(Run(parent.locator_dir).checkpoints, "locator/") if parent else None
     steps = total_steps if false_alarms else math.ceil(DRAFT_SHARE * total_steps)
     title = "Locator" if false_alarms else "Locator, draft"
-    return Job(title, config, run.locator_dir, steps, model_fn, training_input, validation_input, start)
+    return Job(
+        title, config, run.locator_dir, steps, model_fn, training_input, validation_input, start
+    )

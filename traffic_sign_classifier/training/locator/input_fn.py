@@ -55,7 +55,9 @@ def cell_targets(signs: Boxes, ignored: Boxes) -> NDArray[np.float32]:
         # A long sign counts as larger than its area says, since a head must see both its ends.
         cells = max(np.sqrt(size.prod()), size.max() / 1.4) / strides[:, 0]
         fits = (cells >= SMALLEST) & (cells <= LARGEST)
-        nearly = ((cells >= SMALLEST / SLACK) | (strides[:, 0] == STRIDES[0])) & (cells <= LARGEST * SLACK)
+        nearly = ((cells >= SMALLEST / SLACK) | (strides[:, 0] == STRIDES[0])) & (
+            cells <= LARGEST * SLACK
+        )
         targets[nearly & (distance < 1.25) & (targets[:, 0] == 0), 0] = EITHER
         near = fits & (distance < 0.7)
         targets[near, 0], targets[near, 1:3] = SIGN, offsets[near]

@@ -28,20 +28,29 @@ def heads(images: tf.Tensor, training: bool, dtype: tf.DType) -> list[tf.Tensor]
     for name, channels in STAGES.items():
         with v1.variable_scope(name):
             for layer, stride in enumerate([2, 1, 1]):
-                x = norm_relu(conv(x, channels, 3, f"conv{layer}", stride), training, f"norm{layer}")
+                x = norm_relu(
+                    conv(x, channels, 3, f"conv{layer}", stride), training, f"norm{layer}"
+                )
             prior = v1.constant_initializer(np.array([-4, 0, 0, 0, 0]))  # few cells hold a sign
-            grids.append(0.5 * conv(tf.cast(x, tf.float32), 5, 1, "head") + variable("bias", [5], prior))
+            grids.append(
+                0.5 * conv(tf.cast(x, tf.float32), 5, 1, "head") + variable("bias", [5], prior)
+            )
     return grids
+
+
+def predict(images: tf.Tensor) -> dict[str, tf.Tensor]:
+    with v1.variable_scope("locator"):
+        grids = heads(images, training=False, dtype=tf.float32)
+    return {name: tf.identity(grid, name) for name, grid in zip(STAGES, grids, strict=True)}
 
 
 def make_model_fn(config: Config, total_steps: int, dtype: tf.DType) -> ModelFn:
     def model_fn(features: tf.Tensor, labels: tf.Tensor, mode: str) -> tf.estimator.EstimatorSpec:
+        if mode == Modes.PREDICT:
+            return tf.estimator.EstimatorSpec(mode, predict(features))
         training = mode == Modes.TRAIN
         with v1.variable_scope("locator"):
             grids = heads(features, training, dtype if training else tf.float32)
-        if mode == Modes.PREDICT:
-            named = {name: tf.identity(grid, name) for name, grid in zip(STAGES, grids, strict=True)}
-            return tf.estimator.EstimatorSpec(mode, named)
 
         cells = tf.concat([tf.reshape(grid, [grid.shape[0], -1, 5]) for grid in grids], axis=1)
         is_sign = tf.cast(tf.equal(labels[..., 0], SIGN), tf.float32)
@@ -52,7 +61,9 @@ def make_model_fn(config: Config, total_steps: int, dtype: tf.DType) -> ModelFn:
         box = tf.reduce_sum(tf.abs(cells[..., 1:] - labels[..., 1:]) * BOX_WEIGHTS, axis=-1)
         loss = tf.reduce_sum(2 * counts * presence + is_sign * box) / (tf.reduce_sum(is_sign) + 1)
         if training:
-            return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=minimise(loss, config, total_steps))
+            return tf.estimator.EstimatorSpec(
+                mode, loss=loss, train_op=minimise(loss, config, total_steps)
+            )
 
         found = v1.metrics.mean(tf.cast(cells[..., 0] > 0, tf.float32), weights=is_sign)
         metrics = {"accuracy": found, "image_loss": v1.metrics.mean(loss)}

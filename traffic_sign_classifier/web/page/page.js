@@ -1,59 +1,107 @@
-// Names reach the page through textContent alone, so they stay text.
+// The batch: files are read one after another, in the order in which they came.
 
-async function ask(file) {
-  const body = new FormData();
-  body.append("file", file);
-  const response = await fetch("predict?preview=true", { method: "POST", body });
-  if (response.status === 413) throw new Error("This file is over the upload limit.");
-  if (![200, 422].includes(response.status)) throw new Error(response.statusText);
-  const [result] = await response.json();
-  if (result.error) throw new Error(result.error);
-  return result;
+import { Card } from "./card.js";
+import { ServerError, droppedFiles, upload } from "./upload.js";
+
+const COLUMNS = "path class_id code name confidence left top right bottom start end time latitude longitude".split(" ");
+
+const $ = (selector) => document.querySelector(selector);
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const cards = [];
+let maxBytes = Infinity;
+let isReading = false;
+
+async function describeModel() {
+  const model = await (await fetch("model")).json();
+  const name = model.name === "shipped" ? "the shipped model" : `the run ${model.name}`;
+  $("#model summary").textContent = `This is ${name}. It knows ${model.classes.length} signs.`;
+  const lines = model.classes.map((sign) => [sign.code, sign.name].filter(Boolean).join(" · "));
+  $("#model ul").replaceChildren(...lines.map((textContent) => make("li", { textContent })));
+  $("#limits").textContent = `Up to ${model.max_bytes / 2 ** 20} MB a file, and ${model.max_seconds / 60} minutes a video.`;
+  maxBytes = model.max_bytes;
 }
 
-function show(card, result) {
-  const [width, height] = result.size;
-  card.classList.toggle("unsure", result.class_id === null);
-  card.querySelector("h2").textContent = result.name;
-  card.querySelector(".frame").style.width = `${100 * Math.min(1, width / height)}%`;
-  Object.assign(card.querySelector("img"), { src: result.preview, hidden: false });
-  if (result.box) {
-    const [left, top, right, bottom] = result.box;
-    const edges = [top / height, 1 - right / width, 1 - bottom / height, left / width];
-    const box = card.querySelector(".box");
-    box.style.inset = edges.map((share) => `${100 * share}%`).join(" ");
-    box.hidden = false;
-  }
-  for (const guess of result.top) {
-    const row = card.querySelector("table").insertRow();
-    const bar = Object.assign(document.createElement("progress"), { value: guess.probability });
-    row.insertCell().textContent = guess.name;
-    row.insertCell().append(bar);
-    row.insertCell().textContent = `${(100 * guess.probability).toFixed(1)}%`;
-  }
+function add(files) {
+  const added = files.map(({ file, name }, place) => new Card(file, name, `file-${cards.length + place}`));
+  cards.push(...added);
+  $("main").append(...added.map((card) => card.element));
+  readAll();
+  if (cards.length > added.length) added[0]?.element.scrollIntoView();
 }
 
-async function read(files) {
-  for (const file of [...files]) {
-    const card = document.querySelector("#card").content.firstElementChild.cloneNode(true);
-    card.querySelector(".file").textContent = file.name;
-    document.querySelector("main").prepend(card);
+async function readAll() {
+  if (isReading) return summarise();
+  isReading = true;
+  let outage = null; // once the server is gone, the rest need not wait for it too
+  for (let card; (card = cards.find((each) => !each.isRead)); ) {
+    card.begin();
+    summarise();
     try {
-      show(card, await ask(file));
+      if (outage) throw outage;
+      if (card.file.size > maxBytes) throw new Error("It is over the upload limit.");
+      await upload(card.file, (event) => card.show(event));
     } catch (error) {
-      card.classList.add("failed");
-      card.querySelector("h2").textContent = error.message;
+      if (error instanceof ServerError) outage = error;
+      Object.assign(card, { error: `${card.name}: ${error.message}`, canRetry: Boolean(outage) });
     }
+    card.end();
   }
+  isReading = false;
+  summarise();
 }
 
-document.querySelector("input").addEventListener("change", ({ target }) => {
-  read(target.files);
+function summarise() {
+  const ended = cards.filter((card) => card.isRead);
+  const failed = ended.filter((card) => card.error);
+  const total = `${ended.length - failed.length} read` + (failed.length ? `, ${failed.length} failed` : "");
+  $("#batch").hidden = !cards.length;
+  $("#count").textContent = isReading ? `${ended.length + 1} of ${cards.length}` : total;
+  $("#retry").hidden = isReading || !failed.some((card) => card.canRetry);
+  $("#download").hidden = !cards.some((card) => card.signs.length);
+  $("#failures").replaceChildren(
+    ...failed.map((card) => {
+      const item = make("li");
+      item.append(make("a", { href: `#${card.element.id}`, textContent: card.error }));
+      return item;
+    }),
+  );
+}
+
+function cell(value) {
+  if (typeof value !== "string") return value ?? "";
+  // A spreadsheet runs a cell that starts like a formula.
+  return `"${(/^\s*[=+\-@]/.test(value) ? "'" : "") + value.replaceAll('"', '""')}"`;
+}
+
+$("#download").onclick = () => {
+  const rows = cards.flatMap((card) => card.signs).map(({ box: [left, top, right, bottom], ...sign }) =>
+    COLUMNS.map((column) => cell({ ...sign, left, top, right, bottom }[column])),
+  );
+  const table = new Blob([[COLUMNS, ...rows].join("\n") + "\n"], { type: "text/csv" });
+  make("a", { href: URL.createObjectURL(table), download: "signs.csv" }).click();
+};
+$("#retry").onclick = () => {
+  for (const card of cards) card.isRead &&= !card.canRetry;
+  readAll();
+};
+$("#sample").onclick = async () => {
+  try {
+    const file = new File([await (await fetch("sample.jpg")).blob()], "sample.jpg");
+    add([{ file, name: file.name }]);
+  } catch {
+    $("#batch").hidden = false;
+    $("#count").textContent = "The server cannot be reached. Is it still running?";
+  }
+};
+$("#choose").onclick = () => $("input").click();
+$("input").onchange = ({ target }) => {
+  add([...target.files].map((file) => ({ file, name: file.name })));
   target.value = "";
-});
-document.addEventListener("paste", (event) => read(event.clipboardData.files));
-document.addEventListener("dragover", (event) => event.preventDefault());
-document.addEventListener("drop", (event) => {
+};
+document.onpaste = async (event) => add(await droppedFiles(event.clipboardData));
+document.ondragover = (event) => event.preventDefault();
+document.ondrop = async (event) => {
   event.preventDefault();
-  read(event.dataTransfer.files);
-});
+  add(await droppedFiles(event.dataTransfer));
+};
+describeModel().catch(() => ($("#model summary").textContent = "The server did not say which model this is."));

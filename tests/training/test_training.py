@@ -1,5 +1,6 @@
 import inspect
 import json
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,26 +9,31 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import tensorflow as tf
+import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from traffic_sign_classifier import Classifier, UserError, load_config, load_dataset, runs, train
 from traffic_sign_classifier.config import PACKAGED_CONFIGS
-from traffic_sign_classifier.evaluation.crops import data_for, score
-from traffic_sign_classifier.inference.locator import Locator
+from traffic_sign_classifier.datasets.material import Material
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.evaluation.crops import score
+from traffic_sign_classifier.terminal import log_to_stderr
 from traffic_sign_classifier.training import hooks
+from traffic_sign_classifier.training.checkpoints import newest_whole
 from traffic_sign_classifier.training.classifier import classifier_job
 from traffic_sign_classifier.training.classifier.input_fn import evaluation_batches
 from traffic_sign_classifier.training.densenet import DenseNet
-from traffic_sign_classifier.training.loop import fit
+from traffic_sign_classifier.training.loop import choose_dtype, fit
 from traffic_sign_classifier.training.optimizers import orthogonalise
 from traffic_sign_classifier.training.processor import has_bfloat16
+from traffic_sign_classifier.workflows.evaluate import data_for
 
 
 def job_for(data_dir, folder="run", parent=None, **settings):
     config = load_config(**settings)
     dataset = load_dataset(data_dir, image_size=config.model.image_size, fraction=0.35)
     Path(folder).mkdir(exist_ok=True)
-    return classifier_job(config, dataset, Path(folder), parent)
+    return classifier_job(Material.gather(config, dataset), runs.Run(Path(folder)), parent)
 
 
 def weights(folder):
@@ -40,7 +46,7 @@ def test_it_learns(run):
 
 
 def test_onnx_the_saved_model_and_the_estimator_agree(run, drawings):
-    split = data_for(run).valid
+    split = data_for(run)[0].valid
     estimator = job_for(drawings, run.folder).estimator()
     expected = [row["logits"] for row in estimator.predict(lambda: evaluation_batches(split))]
     assert np.allclose(Classifier.load(run.folder).network(split.images()), expected, atol=1e-3)
@@ -88,7 +94,7 @@ def test_tensorboard_gets_everything_but_the_pixels(run):
     assert any("augmented" in tag for tag in events.Tags()["images"])
     assert "densenet/block2/layer1/conv/kernel_1" in events.Tags()["histograms"]
     assert any(node.name.startswith("densenet/transition1/") for node in events.Graph().node)
-    assert events.Graph().ByteSize() < data_for(run).train.images().nbytes
+    assert events.Graph().ByteSize() < data_for(run)[0].train.images().nbytes
 
 
 def test_the_paper_preset_is_the_papers_network(monkeypatch):
@@ -161,7 +167,7 @@ def test_init_from_keeps_the_network_and_renews_the_head(run, drawings):
     assert new["densenet/head/logits/bias"].shape == (2,)
     assert runs.find("models/latest") == child
     with pytest.raises(UserError, match="not trained on: sign 14, sign 17"):
-        score(Classifier.load(run.folder), data_for(child), "train")
+        score(Classifier.load(run.folder), data_for(child)[0], "train")
 
 
 def test_init_from_keeps_the_head_for_the_same_classes(run, drawings):
@@ -194,9 +200,70 @@ def test_demo(cli):
     assert runs.newest() is None
 
 
-def test_train_locator(cli, drawings):
-    assert cli("train-locator", "--data-dir", drawings).exit_code == 0
-    cells = Locator(Path("models/locator/locator.onnx")).network(np.zeros((1, 40, 64, 3), np.uint8))
-    assert cells.shape == (1, 5, 8, 5)
-    losses = list(runs.Run(Path("models/locator")).history.curve("loss").values())
-    assert np.mean(losses[-5:]) < np.mean(losses[:5])
+@pytest.mark.parametrize("damaged", ["model.ckpt-9.data-*", "model.ckpt-9.index", "checkpoint"])
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(drawings, damaged):
+    job = job_for(drawings, epochs=1)
+    fit(job)
+    expected = weights("run")
+    (path,) = job.checkpoints.glob(damaged)
+    content = path.read_bytes()
+    path.write_bytes(
+        content[:100] + bytes(len(content) - 100) if "data" in damaged else content[:20]
+    )
+    assert job.saved_step() == (9 if damaged == "checkpoint" else 0)
+    fit(job)
+    np.testing.assert_equal(weights("run"), expected)
+
+
+def test_a_gpus_long_first_compile_is_announced(cli, monkeypatch, capsys):
+    log_to_stderr()
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda _: ["a GPU"])
+    choose_dtype(load_config())
+    assert "half an hour" in capsys.readouterr().err
+
+
+def test_gradients_flow_through_the_float_signature(run):
+    saved = tf.saved_model.load(str(run.folder / "saved_model"))
+    images = data_for(run)[0].valid.images([0, 50])
+    floats = tf.constant(images, tf.float32)
+    with tf.GradientTape() as tape:
+        tape.watch(floats)
+        logits = saved.signatures["float:serving_default"](images=floats)["logits"]
+        target = logits[0, 0]
+    assert np.allclose(logits, Classifier.load(run.folder).network(images), atol=1e-3)
+    gradient = tape.gradient(target, floats).numpy()
+    assert gradient[0].any()
+    assert not gradient[1].any()
+
+
+def test_init_from_shipped_learns_new_classes(drawings):
+    for name in "14", "17":
+        shutil.copytree(drawings / "train" / name, f"own/sign {name}")
+    child = train(load_config(data_dir="own", init_from="shipped", epochs=12, learning_rate=2e-3))
+    stem = "densenet/stem/conv/kernel"
+    shipped = tf.train.load_variable(str(newest_whole(runs.SHIPPED_DIR / "checkpoints")), stem)
+    assert np.corrcoef(weights(child.folder)[stem].ravel(), shipped.ravel())[0, 1] > 0.9
+    assert child.result["scores"]["valid"]["accuracy"] == 1
+
+
+def test_runs_of_format_1_finish_resume_and_start_others(cli, format1):
+    finished, interrupted = format1
+    shape = {"image_size": 16, "trim": 1, "stem_channels": 8, "blocks": [1], "growth": 8}
+    settings = {"epochs": 90, "batch_size": 24, "model": shape, "augment": {"unknown_signs": 0.04}}
+    Path("old.yml").write_text(yaml.dump(settings))
+    with pytest.MonkeyPatch.context() as patch:  # the settings file that those runs were made with
+        lines = Path(os.environ["TRAFFIC_SIGNS_CONFIGS"]).read_text().splitlines()
+        old = [line for line in lines if not line.startswith(("synthetic", "locator", "artwork"))]
+        Path("configs.yml").write_text("\n".join(old))
+        patch.setenv("TRAFFIC_SIGNS_CONFIGS", "configs.yml")
+        assert "already finished" in cli("train", "--config", "old.yml").stderr
+        assert (
+            "Resuming at step 20 of 68" in cli("train", "--config", "old.yml", "--seed", 1).stderr
+        )
+    assert runs.Run(interrupted).result["scores"]["valid"]["images"] == 9
+    assert Classifier.load(interrupted).predict("data/stop/0.png").top[0].name == "stop"
+
+    drawn.draw(14, 99, size=16).save("data/stop/-1.png")
+    child = train(load_config(init_from=finished, epochs=1))
+    assert not np.isin(child.seen.held_out, runs.Run(finished).seen.trained).any()
+    assert np.isin(runs.Run(finished).seen.held_out, child.seen.held_out).all()

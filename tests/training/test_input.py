@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from traffic_sign_classifier import load_config, load_dataset, signs
 from traffic_sign_classifier.config import Augment
 from traffic_sign_classifier.datasets import Dataset
+from traffic_sign_classifier.datasets.material import Material
 from traffic_sign_classifier.datasets.symmetries import flip_table
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.training.classifier.augmentation import augment
@@ -20,9 +21,7 @@ from traffic_sign_classifier.training.classifier.input_fn import (
     training_batches,
 )
 
-GERMAN = Dataset(
-    Path(), "", [signs.SignClass(*each) for each in enumerate(signs.NAMES)], True, {}, []
-)
+GERMAN = Dataset(Path(), "", signs.GTSRB, True, {}, [])
 PICTURE = np.asarray(drawn.draw(38, 0, size=28))
 OFF = {name: False if "flips" in name else 0 for name in Augment.model_fields}
 
@@ -30,7 +29,12 @@ OFF = {name: False if "flips" in name else 0 for name in Augment.model_fields}
 def augmented(labels, **settings):
     """Through a traced `map`, where a Python `if` on a label would do nothing."""
     config = load_config(augment=OFF | settings, model={"trim": 0})
-    batch = np.stack([PICTURE] * len(labels)), np.array(labels, np.int64), np.array([0, 1])
+    batch = (
+        np.stack([PICTURE] * len(labels)),
+        np.array(labels, np.int64),
+        np.zeros(len(labels), np.int64),
+        np.array([0, 1]),
+    )
     arguments = config.augment, config.model, flip_table(GERMAN, config)
     pipeline = tf.data.Dataset.from_tensors(batch).map(lambda *given: augment(*given, *arguments))
     return next(pipeline.as_numpy_iterator())
@@ -43,7 +47,7 @@ def test_each_class_gets_all_its_true_flips_and_no_others(near):
     pictures, targets = augmented(labels, flips=True, near_flips=near)
     seen = {
         (before, next(k for k, view in views.items() if np.abs(picture - view).max() < 1), after)
-        for before, picture, after in zip(labels, pictures, targets.argmax(axis=1), strict=True)
+        for before, picture, after in zip(labels, pictures, targets, strict=True)
     }
     swaps = [(19, 20), (33, 34), (36, 37), (38, 39)]
     assert seen == {
@@ -56,37 +60,54 @@ def test_each_class_gets_all_its_true_flips_and_no_others(near):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs"})
+    "name", sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs", "unknown_signs"})
 )
 def test_each_augmentation_fires_and_differs_by_image(name):
     pictures, targets = augmented([14] * 16, **{name: 20 if name == "rotation" else 0.5})
     assert np.abs(pictures - PICTURE).max() > 10
     assert len({picture.tobytes() for picture in pictures}) > 3
-    assert (targets[:, 14] == 1).all()
+    assert (targets == 14).all()
+
+
+def pipeline(dataset, split, config, batch_size, first=0):
+    maker = Material(config, dataset, None, []).crop_maker("train")
+    flips = flip_table(dataset, config)
+    return training_batches(split, flips, maker, config, Shard(batch_size), first)
 
 
 def test_non_signs_lose_their_label_and_untouched_signs_keep_it(drawings):
     dataset = load_dataset(drawings, image_size=28)
     config = load_config(augment=OFF | {"non_signs": 0.25}, model={"trim": 0})
     one = dataset.train.subset([0])
-    batches = training_batches(one, flip_table(dataset, config), config, Shard(24))
-    pictures, targets = next(batches.as_numpy_iterator())
+    pictures, labels = next(pipeline(dataset, one, config, 24).as_numpy_iterator())
     change = np.abs(pictures - one.images()).mean(axis=(1, 2, 3))
-    assert np.allclose(targets[:6], 1 / 13)
-    assert (targets[6:, 0] == 1).all()
-    assert change[:6].min() > 3
+    assert sorted(labels) == [-1] * 6 + [0] * 18
+    assert change[labels == -1].min() > 3
     assert change[12:].max() < 0.01
+
+
+@pytest.mark.parametrize("batch_size", [2, 8, 21])
+def test_small_batches_get_their_share_of_non_signs(drawings, batch_size):
+    dataset = load_dataset(drawings, image_size=28)
+    config = load_config(augment=OFF | {"non_signs": 0.07})
+    batches = pipeline(dataset, dataset.train, config, batch_size).take(1600 // batch_size)
+    labels = np.concatenate([labels for _, labels in batches.as_numpy_iterator()])
+    assert np.mean(labels < 0) == pytest.approx(0.07, abs=0.02)
+
+
+def test_labels_of_32_bits_train_too(drawings):
+    """As NumPy 1 makes them on Windows."""
+    dataset = load_dataset(drawings, image_size=28)
+    split = replace(dataset.train, labels=dataset.train.labels.astype(np.int32))
+    assert next(pipeline(dataset, split, load_config(), 8).as_numpy_iterator())[1].dtype == np.int64
 
 
 def test_a_resumed_pipeline_goes_on_where_it_was(drawings):
     dataset = load_dataset(drawings, image_size=28)
 
     def batches(first, count, seed=0):
-        config = load_config(seed=seed)
-        pipeline = training_batches(
-            dataset.train, flip_table(dataset, config), config, Shard(64), first
-        )
-        return [pictures.tobytes() for pictures, _ in pipeline.take(count).as_numpy_iterator()]
+        some = pipeline(dataset, dataset.train, load_config(seed=seed), 64, first).take(count)
+        return [pictures.tobytes() for pictures, _ in some.as_numpy_iterator()]
 
     unbroken = batches(0, 16)
     assert len(set(unbroken)) == 16

@@ -49,7 +49,7 @@ def test_sigterm_saves_and_the_same_command_finishes_with_the_same_model(start, 
 
 
 def test_sigkill_at_random_moments(drawings):
-    script = Path(__file__).parents[1] / "scripts/kill_test.py"
+    script = Path(__file__).parents[2] / "scripts/kill_test.py"
     command = [
         sys.executable,
         script,
@@ -63,7 +63,7 @@ def test_sigkill_at_random_moments(drawings):
     ]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "identical" in result.stdout
+    assert "After 3 of 3 kills" in result.stdout
 
 
 def test_two_workers_finish_after_one_is_killed(start):
