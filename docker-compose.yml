@@ -23,7 +23,7 @@ services:
     image: traffic-sign-classifier:notebook
     command: >-
       jupyter lab --ip 0.0.0.0 --port 8888 --no-browser --allow-root
-      --ServerApp.root_dir=/app/notebooks
+      --FileContentsManager.preferred_dir=/app/notebooks
       --ServerApp.custom_display_url=http://127.0.0.1:8888
       --LabApp.news_url=None --LabApp.extension_manager=readonly
       --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate

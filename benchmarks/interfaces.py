@@ -11,17 +11,18 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from common import COMMAND, command_seconds, memory_mb, seconds
 from PIL import Image
 
-from traffic_sign_classifier import Classifier
+from traffic_sign_classifier import Classifier, Detector
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.media import images
 
-PORT, CLIENTS, LOAD_SECONDS = 8765, 16, 60
+PORT, CLIENTS, LOAD_SECONDS = 8765, 16, 30
 
 
 def photo(path: Path, width: int, height: int) -> Path:
@@ -32,11 +33,11 @@ def photo(path: Path, width: int, height: int) -> Path:
     return path
 
 
-def post(path: Path) -> int:
+def post(path: Path, verb: str = "predict") -> int:
     head = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
     connection = http.client.HTTPConnection("127.0.0.1", PORT)
     headers = {"Content-Type": "multipart/form-data; boundary=edge"}
-    connection.request("POST", "/predict", head + path.read_bytes() + b"\r\n--edge--\r\n", headers)
+    connection.request("POST", f"/{verb}", head + path.read_bytes() + b"\r\n--edge--\r\n", headers)
     with connection.getresponse() as response:
         response.read()
         return response.status
@@ -70,6 +71,7 @@ def main(scratch: Path, data: Path, model_dir: Path | None = None) -> None:
         "12 MP": photo(scratch / "12.jpg", 4000, 3000),
     }
     classifier = Classifier.load(model_dir)
+    verbs = {"predict": classifier.predict, "detect": Detector.load(model_dir).detect}
     model = "--model-dir", classifier.folder
     print(f"--help: {command_seconds(*COMMAND, '--help', repeats=5):.2f} s")
     with subprocess.Popen(
@@ -78,12 +80,12 @@ def main(scratch: Path, data: Path, model_dir: Path | None = None) -> None:
         try:
             if not any(b"Open " in line for line in server.stderr):
                 sys.exit(f"Cannot serve on port {PORT}.")
-            for name, path in inputs.items():
-                whole = command_seconds(*COMMAND, "predict", *model, path, repeats=3)
+            for (verb, action), (name, path) in product(verbs.items(), inputs.items()):
+                whole = command_seconds(*COMMAND, verb, *model, path, repeats=3)
                 print(
-                    f"{name}: command {whole:.2f} s, "
-                    f"Python {1000 * seconds(partial(classifier.predict, path), 21):.1f} ms, "
-                    f"HTTP {1000 * seconds(partial(post, path), 21):.1f} ms"
+                    f"{verb}, {name}: command {whole:.2f} s, "
+                    f"Python {1000 * seconds(partial(action, path), 11):.1f} ms, "
+                    f"HTTP {1000 * seconds(partial(post, path, verb), 11):.1f} ms"
                 )
             load(list(inputs.values()), server.pid)
         finally:

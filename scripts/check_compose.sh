@@ -50,12 +50,12 @@ compose run --rm -T ipython-shell <<<'print("It is", Classifier.load().predict("
 await grep -q 'It is Stop' shell.log
 await logged notebook 'token='
 token=$(compose logs notebook | sed -n 's/.*127.0.0.1:8888.*token=\([0-9a-f]\{20,\}\).*/\1/p' | tail -n 1)
-await page data_exploration "http://127.0.0.1:8888/api/contents?token=$token"
-if page data_exploration http://127.0.0.1:8888/api/contents; then
+await page data_exploration "http://127.0.0.1:8888/api/contents/notebooks?token=$token"
+if page data_exploration http://127.0.0.1:8888/api/contents/notebooks; then
   echo "FAILED: the notebooks open without a token"
   exit 1
 fi
-await curl -fsS --noproxy '*' -o /dev/null -X POST "http://127.0.0.1:8888/api/contents?token=$token" -d '{"type": "notebook"}'
+await curl -fsS --noproxy '*' -o /dev/null -X POST "http://127.0.0.1:8888/api/contents/notebooks?token=$token" -d '{"type": "notebook"}'
 await test -f notebooks/Untitled.ipynb
 await page checkpoints http://127.0.0.1:6006/data/runs
 await page Stop http://127.0.0.1:8000/predict -F file=@test_images/stop.png

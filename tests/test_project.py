@@ -54,7 +54,7 @@ def test_no_two_services_build_one_tag():
 
 
 def test_jupyter_opens_in_a_folder_that_is_kept():
-    root = re.search(r"root_dir=(\S+)", SERVICES["notebook"]["command"])[1]
+    root = re.search(r"preferred_dir=(\S+)", SERVICES["notebook"]["command"])[1]
     assert f"./notebooks:{root}" in SERVICES["notebook"]["volumes"]
 
 

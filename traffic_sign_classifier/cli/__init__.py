@@ -179,7 +179,7 @@ def predict(
 ) -> None:
     """Name the main sign in each image, or in a folder of them."""
     from ..inference.classifier import Classifier
-    from ..inference.results import Failure
+    from ..inference.results import Failure, Prediction
     from ..storage import check_replaceable
     from . import streams
 
@@ -193,7 +193,8 @@ def predict(
         ]
     classifier = Classifier.load(model_dir)
     logger.info("%s", classifier)
-    shown, failures = [], 0
+    shown: list[Prediction] = []
+    failures = 0
     with (
         streams.predictions(style, files, classifier.classes, top) as write,
         _progress() as advance,

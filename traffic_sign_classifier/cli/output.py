@@ -85,7 +85,7 @@ def runs(rows: list[dict[str, Any]], style: str) -> None:
                 folder,
                 state,
                 *("-" if s is None else f"{s:.2%}" for s in scores),
-                clock(seconds) if seconds else "-",
+                clock(float(seconds)) if seconds else "-",
                 settings,
             ]
             for folder, state, *scores, seconds, settings in map(dict.values, flat)

@@ -76,7 +76,7 @@ def _prediction_cells(each: Prediction) -> list[Any]:
         each.class_id,
         each.name,
         each.confidence,
-        *(each.box or [None] * 4),
+        *(each.box or ("",) * 4),
     ]
     cells += [
         cell for guess in each.top for cell in (guess.class_id, guess.name, guess.probability)

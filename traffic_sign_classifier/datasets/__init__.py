@@ -81,7 +81,7 @@ def read_dataset(folder: Path, image_size: int, splits: Collection[str] = SPLITS
 
     is_german = summary["is_german"]
     classes = [(sign_class if is_german else SignClass)(*entry) for entry in summary["classes"]]
-    troubles = defaultdict(list)
+    troubles: dict[str, list[str]] = defaultdict(list)
     for trouble, concerned in summary["notes"] + [n for part in parts.values() for n in part.notes]:
         troubles[trouble] += concerned
     if "train" in parts:

@@ -35,7 +35,7 @@ def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
     doubt = 1 / (len(labels) + 2)
 
     def loss(guess: NDArray[np.float64]) -> float:
-        rows = Calibration(*guess).probabilities(logits.astype(float))  # type: ignore[arg-type]
+        rows = Calibration(*guess).probabilities(logits.astype(float))
         right = np.where(labels < 0, 1 - rows.sum(axis=1), rows[np.arange(len(labels)), labels])
         right = right.clip(1e-12, 1 - 1e-12)
         return -np.mean((1 - doubt) * np.log(right) + doubt * np.log1p(-right))

@@ -41,9 +41,9 @@ class Detector(Reader):
     """A trained model and its locator. It is safe to share between threads."""
 
     @overload
-    def detect(
+    def detect(  # type: ignore[overload-overlap]
         self, source: Source, min_confidence: float = ..., bgr: bool = ...
-    ) -> list[Detection]: ...  # type: ignore[overload-overlap]
+    ) -> list[Detection]: ...
     @overload
     def detect(
         self, source: Iterable[Source], min_confidence: float = ..., bgr: bool = ...

@@ -61,7 +61,7 @@ class Track:
     def cost(self, reading: Reading, time: float) -> float:
         """A sign near the camera moves further than its width, so overlap would lose it."""
         expected = self.expected_box(time)
-        sides = np.sqrt(box_area([expected, reading.box]))
+        sides = np.sqrt(box_area(np.array([expected, reading.box])))
         travelled = np.linalg.norm(self.velocity) * (time - self.end)
         distance = np.linalg.norm(box_centres(expected) - box_centres(reading.box))
         ours, theirs = self.reading.probabilities, reading.probabilities

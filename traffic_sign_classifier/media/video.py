@@ -44,7 +44,7 @@ class Video:
                 is_path = isinstance(source, str | os.PathLike)
                 file = stack.enter_context(Path(source).open("rb")) if is_path else source  # type: ignore[arg-type]
                 self._container = stack.enter_context(
-                    av.open(file, "r", container_options=LOCAL_ONLY, metadata_errors="replace")
+                    av.open(file, "r", container_options=LOCAL_ONLY)
                 )
             except av.FFmpegError as error:
                 raise UnreadableVideo("not a whole MP4, MOV, AVI, MKV or WebM video") from error

@@ -109,7 +109,8 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
         for sign in signs.CATALOGUE:
             if sign in drawn:
                 _place(sign.name, classes, sign.id if real.is_german or not real.classes else None)
-    drawings, unknown = defaultdict(list), defaultdict(list)
+    drawings: dict[int, list[list[Drawing]]] = defaultdict(list)
+    unknown: dict[str, list[Drawing]] = defaultdict(list)
     for place, title in titles.items():
         if title.lower() in RESERVED:
             unknown[place] += by_folder[place]

@@ -52,7 +52,8 @@ class CropMaker:
         if source == 1:
             return self._crop(pick(drawn, rng), rng), UNKNOWN
         if not self.is_german or rng.random() < 0.7:
-            return self._crop(invented.sign(rng), rng), UNKNOWN
+            is_gtsrb = self.is_german and all(sign.id < len(signs.GTSRB) for sign in self.classes)
+            return self._crop(invented.sign(rng, may_be_real=is_gtsrb), rng), UNKNOWN
         # Known limits are drawn too, so that it is the number that counts, not the drawn look.
         number = SPEEDS[rng.integers(len(SPEEDS))]
         limit = signs.BY_CODE.get(f"274-{number}")

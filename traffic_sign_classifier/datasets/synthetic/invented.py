@@ -25,13 +25,19 @@ PLATES = [
 ]
 
 
-def sign(rng: Rng) -> Image.Image:
-    """Draw a familiar kind of plate with a meaningless pictogram, on a transparent ground."""
-    outline, rim, field, ink = PLATES[rng.integers(len(PLATES))]
+def sign(rng: Rng, may_be_real: bool = True) -> Image.Image:
+    """Draw a familiar kind of plate with a meaningless pictogram, on a transparent ground.
+
+    Without `may_be_real`, it is never what could pass for no parking, parking or a crossing.
+    """
+    plates = [plate for plate in PLATES if may_be_real or plate[3] != RED]
+    outline, rim, field, ink = plates[rng.integers(len(plates))]
     image = _plate(outline, rim, field)
     pen = ImageDraw.Draw(image)
     centre, reach = ((48, 60), 15.0) if outline == "triangle" else ((48, 48), 24.0)
-    if outline == "board" and rng.random() < 0.5:  # an inset, which bears the pictogram
+    if (
+        may_be_real and outline == "board" and rng.random() < 0.5
+    ):  # an inset, which bears the pictogram
         pen.polygon(_corners(rng.choice(["triangle", "disc", "board"]), 0.72), ink)
         centre, reach, ink = (48, 54), 16.0, BLACK if ink == WHITE else field
     if ink == RED:
@@ -39,7 +45,9 @@ def sign(rng: Rng) -> Image.Image:
             end = 42 * np.array([np.cos(angle), np.sin(angle)])
             pen.line([*(48 - end), *(48 + end)], ink, 10)
     elif rng.random() < 0.15:
-        letters = "".join(rng.choice(list(string.ascii_uppercase), rng.integers(1, 4)))
+        letters = "".join(
+            rng.choice(list(string.ascii_uppercase), rng.integers(2 - may_be_real, 4))
+        )
         pen.text(
             centre,
             letters,

@@ -47,7 +47,7 @@ def cut(scene: Scene, photo: Image.Image, backgrounds: int) -> list[Tile]:
 
     tiles = []
     for number, (corner, reach) in enumerate(squares):
-        left, top, side = *corner.round().astype(int).tolist(), round(reach)
+        left, top, side = round(corner[0]), round(corner[1]), round(reach)
         image = photo.crop((left, top, left + side, top + side)).resize(
             (SIDE, SIDE), reducing_gap=2
         )
@@ -61,7 +61,7 @@ class Tiles:
     def __init__(self, tiles: Iterable[Tile] = ()) -> None:
         self._file = tempfile.TemporaryFile(dir=cache.root())  # noqa: SIM115 (it lives as long as we do)
         self._lock = threading.Lock()
-        self._labels = []
+        self._labels: list[tuple[Boxes, np.typing.NDArray[np.bool_], bool]] = []
         self.backgrounds: list[int] = []  # busy ones several times, as sky and tarmac teach little
         for tile in tiles:
             self._file.write(tile.image.tobytes())
