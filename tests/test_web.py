@@ -72,7 +72,7 @@ HALF_AN_UPLOAD = (
 
 
 @pytest.mark.parametrize("sent", [b"", HALF_AN_UPLOAD[:30], HALF_AN_UPLOAD])
-def test_a_stalled_upload_is_dropped_without_a_traceback(capfd, monkeypatch, server, sent):
+def test_a_stalled_upload_is_dropped_without_a_traceback(caplog, monkeypatch, server, sent):
     monkeypatch.setattr("traffic_sign_classifier.web.server.STALL_SECONDS", 0.2)
     with socket.create_connection(server.address, timeout=20) as client:
         client.sendall(sent)
@@ -80,4 +80,4 @@ def test_a_stalled_upload_is_dropped_without_a_traceback(capfd, monkeypatch, ser
             assert client.recv(1) == b""
     server.should_exit = True
     server.thread.join()
-    assert "Traceback" not in capfd.readouterr().err
+    assert [record for record in caplog.records if record.exc_info] == []

@@ -56,6 +56,7 @@ def create_server(model_dir: Path | None) -> uvicorn.Server:
     settings = uvicorn.Config(
         create_app(model_dir),
         http=_Impatient,
+        log_config=None,  # its own would reset every logger of the process
         log_level="warning",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=EXIT_SECONDS,
