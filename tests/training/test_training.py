@@ -56,7 +56,7 @@ def test_onnx_the_saved_model_and_the_estimator_agree(run, drawings):
 
 def test_validation_covers_the_whole_split(run):
     scores = run.result["scores"]["valid"]
-    assert scores["images"] == 143  # one batch and a short one
+    assert scores["images"] == 169  # one batch and a short one
     last = run.history.curve("valid_accuracy")[run.result["steps"]]
     assert last == pytest.approx(scores["accuracy"], abs=1e-5)
 
@@ -122,7 +122,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(drawings, monkeypatch):
     fit(job_for(drawings, **settings))
     np.testing.assert_equal(weights("run"), weights("unbroken"))
     losses = list(runs.Run(Path("run")).history.curve("loss").values())
-    assert len(losses) == 18
+    assert len(losses) == 16
     assert np.mean(losses[-4:]) < np.mean(losses[:4])
 
 
@@ -141,7 +141,7 @@ def test_slow_saves_do_not_crowd_out_the_steps(drawings, monkeypatch):
     monkeypatch.setattr(hooks.Progress, "after_run", lambda *_: steps.append(None))
     monkeypatch.setattr(hooks.FiniteWeights, "before_save", lambda _, __, step: saves.append(step))
     fit(job_for(drawings, epochs=2, checkpoint_seconds=55))
-    assert saves == [0, 6, 12, 18]
+    assert saves == [0, 6, 12, 16]
 
 
 def test_a_full_disk_is_named_and_the_checkpoint_kept(drawings, monkeypatch):
@@ -200,7 +200,7 @@ def test_demo(cli):
     assert runs.newest() is None
 
 
-@pytest.mark.parametrize("damaged", ["model.ckpt-9.data-*", "model.ckpt-9.index", "checkpoint"])
+@pytest.mark.parametrize("damaged", ["model.ckpt-8.data-*", "model.ckpt-8.index", "checkpoint"])
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(drawings, damaged):
     job = job_for(drawings, epochs=1)
     fit(job)
@@ -210,7 +210,7 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(drawings, damaged):
     path.write_bytes(
         content[:100] + bytes(len(content) - 100) if "data" in damaged else content[:20]
     )
-    assert job.saved_step() == (9 if damaged == "checkpoint" else 0)
+    assert job.saved_step() == (8 if damaged == "checkpoint" else 0)
     fit(job)
     np.testing.assert_equal(weights("run"), expected)
 

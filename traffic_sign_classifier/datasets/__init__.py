@@ -95,7 +95,17 @@ def read_dataset(folder: Path, image_size: int, splits: Collection[str] = SPLITS
     notes = sorted(Note(*note) for note in troubles.items() if note[1])
     scenes = {name: part.scenes for name, part in parts.items() if part.scenes}
     layout = summary["layout"]
-    return Dataset(folder, layout, classes, is_german, crops(True), notes, scenes, crops(False))
+    return Dataset(
+        folder,
+        layout,
+        classes,
+        is_german,
+        crops(True),
+        notes,
+        scenes,
+        crops(False),
+        "valid" in present,
+    )
 
 
 def map_scenes(

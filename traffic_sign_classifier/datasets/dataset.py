@@ -84,6 +84,7 @@ class Dataset:
     notes: list[Note]  # what was left out, and why
     scenes: dict[str, list[Scene]] = field(default_factory=dict)  # by split
     unknown: dict[str, Split] = field(default_factory=dict)  # signs of no class, by split
+    has_validation: bool = False  # of its own, whether or not that was read
 
     def __repr__(self) -> str:
         sizes = " / ".join(f"{len(split):,} {name}" for name, split in self.splits.items())

@@ -25,7 +25,7 @@ def hold_out(
 
     Images that a run has `seen` stay on the side on which it saw them.
     """
-    if "valid" in dataset.splits or "train" not in dataset.splits:
+    if dataset.has_validation or "train" not in dataset.splits:
         return dataset
     train, scenes = dataset.train, dataset.scenes.get("train", [])
     tracks = [*train.tracks[~train.is_cut], *(scene.track for scene in scenes)]

@@ -41,7 +41,7 @@ def evaluate(
     run = runs.find(model_dir)
     reader = Reader(run.folder)
     for name in [split] if split else ["test", "valid"]:
-        dataset, seen = data_for(run, data_dir, [name], whole=not split)
+        dataset, seen = data_for(run, data_dir, [name], split)
         if dataset.splits:
             break
     name = ALL if ALL in dataset.splits else name
@@ -113,12 +113,15 @@ def evaluate_held_out(
 
 
 def data_for(
-    run: Run, data_dir: Path | None = None, splits: Collection[str] = SPLITS, whole: bool = True
+    run: Run,
+    data_dir: Path | None = None,
+    splits: Collection[str] = SPLITS,
+    split: str | None = None,
 ) -> tuple[Dataset, Seen | None]:
     """Return data sized and divided as the run's were, and what the run saw.
 
-    By default they are the very folder that it trained on. With `whole`, other data that have no
-    splits are not divided.
+    By default they are the very folder that it trained on. Other data are left whole, unless the
+    `split` that the user asked for is "valid".
     """
     is_there = not run.is_shipped and run.data_dir.is_dir()
     folder = data_dir or (run.data_dir if is_there else DEFAULT_DATA_DIR)
@@ -126,23 +129,20 @@ def data_for(
         folder = folder.relative_to(Path.cwd())
     dataset = read_dataset(folder, run.architecture.image_size, splits)
     seen = seen_by(run, dataset)
-    if "valid" in dataset.splits or "train" not in dataset.splits:
+    if dataset.has_validation or "train" not in dataset.splits:
         return dataset, seen
 
     is_same_folder = is_there and folder.samefile(run.data_dir)
-    if not seen and is_same_folder:
-        if "test" in dataset.splits or "valid" not in splits:
-            return dataset, seen
+    if not seen and is_same_folder and "valid" in splits and "test" not in dataset.splits:
         raise UserError(
             f"{folder} has changed since {run.folder} was trained, and a run of that age does not "
             "record what it held out. Score it on other data, or use --split train for all these."
         )
     trained = np.isin(dataset.train.image_ids, seen.trained).mean() if seen else 0
-    is_own = trained > (0 if is_same_folder else 0.5)
-    if whole and not is_own and "test" not in dataset.splits:
-        return dataset.renamed("train", ALL), seen
-    fraction, min_tracks = (run.settings[f"validation.{key}"] for key in ("fraction", "min_tracks"))
-    return hold_out(dataset, fraction, min_tracks, seen), seen
+    if split == "valid" or trained > (0 if is_same_folder else 0.5):
+        fraction, min_tracks = (run.settings[f"validation.{k}"] for k in ("fraction", "min_tracks"))
+        return hold_out(dataset, fraction, min_tracks, seen), seen
+    return dataset if split or "test" in dataset.splits else dataset.renamed("train", ALL), seen
 
 
 def _evaluate(reader: Reader, dataset: Dataset, name: str, seen: Seen | None) -> Evaluation:
