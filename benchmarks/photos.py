@@ -21,7 +21,7 @@ BINS = 15
 
 
 def outcome(row: dict[str, str], answer: Prediction) -> tuple[bool, bool, bool, bool]:
-    """Return whether it is right, and answered, and whether the first guess is right and checked."""
+    """Return whether it is right, and answered, and whether its first guess fits, and is known."""
     class_id, code = row.get("class_id") or row.get("ClassId"), row.get("code")
     first: Guess = answer.top[0]
     is_answered = answer.class_id is not None

@@ -43,7 +43,8 @@ def few_images(data: Path, scratch: Path, count: int, seed: int, steps: int) -> 
         )
         test = train(config).result["scores"]["test"]
         click.echo(
-            f"{count} a class, seed {seed}, from {start or 'scratch'}: {test['errors']} wrong of {test['images']}"
+            f"{count} a class, seed {seed}, from {start or 'scratch'}: "
+            f"{test['errors']} wrong of {test['images']}"
         )
 
 

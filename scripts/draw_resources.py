@@ -66,8 +66,9 @@ def catalogue() -> str:
     return "\n".join([
         "# The signs",
         "",
-        f"The shipped model names these {len(signs.CATALOGUE)} German signs. Classes 0 to 42 are GTSRB's. A code is the sign's official",
-        "number, without its variant where all variants mean the same. `scripts/draw_resources.py` makes this list from",
+        f"The shipped model names these {len(signs.CATALOGUE)} German signs.",
+        "Classes 0 to 42 are GTSRB's. A code is the sign's official number, without its variant",
+        "where all variants mean the same. `scripts/draw_resources.py` makes this list from",
         "[`signs.csv`](../traffic_sign_classifier/signs.csv).",
         "",
         "| `class_id` | `code` | `name` |",

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from data_folder import put
 from streets import street
 
 from traffic_sign_classifier import UserError, load_config, load_dataset
@@ -10,8 +11,9 @@ from traffic_sign_classifier.datasets import Dataset
 from traffic_sign_classifier.datasets.material import Material
 from traffic_sign_classifier.datasets.synthetic import drawn
 
-NO_DATA = Dataset(Path(), "", [], False, {}, [])
-SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="9mm" height="9mm" viewBox="0 0 9 9"><circle cx="4" cy="4" r="4" fill="{}"/></svg>'
+NO_DATA = Dataset.empty(Path())
+SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="9mm" height="9mm" viewBox="0 0 9 9">
+<circle cx="4" cy="4" r="4" fill="{}"/></svg>"""
 
 
 def gather(*names, dataset=NO_DATA, colour="red", **settings):
@@ -56,6 +58,14 @@ def test_drawings_join_the_real_datas_classes(drawings):
         "206",
         "283",
     ]
+
+
+def test_real_folders_named_by_code_and_an_outer_folder_of_drawings():
+    for name in "206", "274-50":
+        put(f"{name}/a.png")
+    material = gather("svg/206.svg", "svg/274-50.svg", dataset=load_dataset())
+    assert [sign.name for sign in material.dataset.classes] == ["Class 206", "274-50"]
+    assert sorted(material.artwork.drawings) == [0, 1]
 
 
 def test_images_follow_from_the_seed_and_the_identity_from_the_files():

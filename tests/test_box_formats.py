@@ -7,6 +7,7 @@ import streets
 from data_folder import notes, put
 
 from traffic_sign_classifier import load_dataset
+from traffic_sign_classifier.datasets.listing import IGNORED
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,10 @@ def test_yolos_polygons_empty_files_and_faults():
     put("labels/gone.txt", lines[1])
     dataset = load_dataset(fraction=0)
     assert [sign.name for sign in dataset.classes] == ["Class 10", "no"]
-    assert np.allclose(dataset.scenes["train"][0].boxes, [[10, 10, 30, 50], [45, 45, 55, 55]])
+    assert np.allclose(
+        dataset.scenes["train"][0].boxes, [[10, 10, 30, 50], *[[45, 45, 55, 55]] * 2]
+    )
+    assert dataset.scenes["train"][0].labels.tolist() == [1, 0, IGNORED]
     assert len(dataset.scenes["train"]) == 2
     for named in (
         "(1): 7 in labels/a.txt",

@@ -25,6 +25,15 @@ def test_the_cache_spares_decoding_and_notices_change(monkeypatch):
     assert load_dataset().digest != first.digest
 
 
+def test_swapping_two_splits_makes_other_data():
+    for path in "train/a/1.png", "train/b/1.png", "val/a/22.png", "test/a/333.png":
+        put(path)
+    before = load_dataset().digest
+    for old, new in ("val", "x"), ("test", "val"), ("x", "test"):
+        Path("data", old).rename(Path("data", new))
+    assert load_dataset().digest != before
+
+
 def test_an_interrupted_cache_is_not_trusted(monkeypatch):
     official()
     real, calls = images.model_input, [0] * 99 + [1] * 5

@@ -121,6 +121,13 @@ def test_annotating_never_replaces_a_users_file(cli, folder):
     assert Path(folder, "a.png").read_bytes() == before
 
 
+def test_inputs_beneath_an_output_folder_are_still_read(cli):
+    Path("out").mkdir()
+    for path in "a.png", "out/mine.png":
+        street(SIGNS[:1]).save(path)
+    assert len(json.loads(cli("detect", ".", "--crops", "out", "--format", "json").stdout)) == 2
+
+
 def test_geojson_places_signs_at_the_camera_and_copies_lose_the_position(cli):
     exif = Image.Exif()
     exif.get_ifd(IFD.GPSInfo).update({

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import streets
 from data_folder import put
+from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from scipy.stats import binomtest
@@ -103,10 +104,13 @@ def test_scenes_a_find_of_an_unlabelled_class_is_no_false_alarm(cli, evaluate):
     )
     put(
         "test.csv",
-        "file,label,xmin,ymin,xmax,ymax\na.png,stop,50,50,110,110\na.png,no entry,200,50,260,110\na.png,no entry,9,200,50,240",
+        "file,label,xmin,ymin,xmax,ymax\na.png,stop,50,50,110,110\n"
+        "a.png,no entry,200,50,260,110\na.png,no entry,9,200,50,240",
     )
     scores = evaluate()
     assert (scores["precision"], scores["recall"], scores["among_classes"]) == (2 / 3, 2 / 3, 2)
+    cli("evaluate", "--predictions", "rows.csv")
+    assert Path("rows.csv").read_text().splitlines()[1].endswith("test,9 200 50 240")
     page = Path(cli("report").stdout.strip()).read_text()
     assert "Missed signs (1)" in page
     assert "False alarms (1)" in page
@@ -128,6 +132,13 @@ def test_other_data_are_scored_whole_and_what_was_trained_on_is_counted(cli, eva
         in printed
     )
     assert "wrong of 39" in printed
+
+
+def test_an_image_is_known_in_another_lossless_format(evaluate, format1):
+    for path in Path("data").glob("*/*.png"):
+        Path("other", path.parent.name).mkdir(parents=True, exist_ok=True)
+        Image.open(path).save(Path("other", path.parent.name, f"{path.stem}.ppm"))
+    assert evaluate("--data-dir", "other", "--split", "train")["trained_on"] == 18
 
 
 def test_a_run_keeps_its_hold_out_as_its_data_change(evaluate, format1):

@@ -45,6 +45,8 @@ def test_labels_without_files_and_files_without_labels_are_named():
         ("file,label\nx/a.png,1\nx/a.png,2", "labelled both '1' and '2'"),
         ("file,label\nx/a.png,Speed limit, 30", "astray in the row 'x/a.png"),
         ('file,label\nx/a.png,"stop\ny/a.png,yield', "astray"),
+        ("file,label,x,y,w,h\nx/a.png,1,5,5,9,9", "as xmin, ymin, xmax and ymax"),
+        ("file,label,x1,y1,x2,y2\nx/a.png,1,n/a,,,", "Rows with no box"),
         ("file,label\na.png,1", "could be x/a.png, y/a.png"),
         ("file,label,split\nx/a.png,1,holdout", "split 'holdout'"),
         ("file,label\nx/a.png,Straße".encode("cp1252"), "not UTF-8"),

@@ -66,6 +66,12 @@ def test_an_image_keeps_its_side_as_the_data_change(name, deleted):
     assert held(names[:deleted] + names[deleted + 1 : 400]) == before - {names[deleted]}
 
 
+def test_frames_named_by_their_time_are_held_out_in_a_stretch():
+    times = 1612345678123 + np.random.default_rng(0).integers(28, 39, 160).cumsum()
+    names = [f"{time}.jpg" for time in times]
+    assert held(names) == set(names[:8])
+
+
 def test_every_class_keeps_images_to_train_on():
     for name in "a/1_1.png", "a/2_1.png", "b/x.png":
         put(name)

@@ -21,15 +21,17 @@ def write_whole(path: Path, content: str | bytes) -> None:
     partial.replace(path)
 
 
+def is_ours(path: Path, mark: str = MARK) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return mark.encode() in file.read(MARK_WITHIN)
+
+
 def check_replaceable(path: Path, mark: str = MARK) -> None:
     """Raise UserError if there is a file at `path` that this program did not write."""
-    if not os.path.lexists(path):
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            if mark.encode() in file.read(MARK_WITHIN):
-                return
-    raise UserError(f"{path} exists, and traffic-signs did not write it. Choose another name.")
+    if os.path.lexists(path) and not is_ours(path, mark):
+        raise UserError(f"{path} exists, and traffic-signs did not write it. Choose another name.")
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

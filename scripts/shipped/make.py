@@ -2,8 +2,8 @@
 
 python scripts/shipped/make.py GTSRB GTSDB ARTWORK
 
-GTSRB is in Kaggle's layout, GTSDB has its scenes beside gt.txt, and ARTWORK has an SVG file for each
-German sign, named by its official number. No test image of either set is read.
+GTSRB is in Kaggle's layout, GTSDB has its scenes beside gt.txt, and ARTWORK has an SVG file for
+each German sign, named by its official number. No test image of either set is read.
 """
 
 import csv

@@ -63,7 +63,7 @@ def test_each_class_gets_all_its_true_flips_and_no_others(near):
     "name", sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs", "unknown_signs"})
 )
 def test_each_augmentation_fires_and_differs_by_image(name):
-    pictures, targets = augmented([14] * 16, **{name: 20 if name == "rotation" else 0.5})
+    pictures, targets = augmented([14] * 32, **{name: 20 if name == "rotation" else 0.5})
     assert np.abs(pictures - PICTURE).max() > 10
     assert len({picture.tobytes() for picture in pictures}) > 3
     assert (targets == 14).all()

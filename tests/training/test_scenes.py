@@ -61,6 +61,7 @@ def test_artwork_alone_trains_and_its_score_says_so(cli):
     assert "Accuracy on synthetic images" in result.stdout
     assert "no real images" in result.stderr
     assert "made from the artwork" in Path("models/latest/report.html").read_text()
+    assert "Accuracy on synthetic images" in cli("evaluate").stdout
     crops = [drawn.draw(class_id, 0) for class_id in streets.NAMES]
     assert [each.name for each in Classifier.load("models/latest").predict(crops)] == list(
         streets.NAMES.values()

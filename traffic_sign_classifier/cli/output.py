@@ -18,15 +18,17 @@ if TYPE_CHECKING:
 
 
 def scores(split: str, summary: dict[str, Any]) -> str:
-    lines = ["Accuracy on {}: {accuracy:.2%} ({errors:,} wrong of {images:,})"]
+    from ..evaluation import TITLES
+
+    text = "Accuracy on {}: {accuracy:.2%} ({errors:,} wrong of {images:,})"
+    if summary.get("among_classes") != summary.get("model_classes"):
+        text += ", among the data's {among_classes} classes"
     if "map50" in summary:
-        lines.append(
-            "  In {scenes:,} scenes: mAP at overlap 0.5 {map50:.1%}, precision {precision:.1%}, recall "
-            "{recall:.1%} ({right:,} of {signs:,} signs right, {false_alarms:,} false)"
+        text += (
+            "\n  In {scenes:,} scenes: mAP at overlap 0.5 {map50:.1%}, precision {precision:.1%}, "
+            "recall {recall:.1%} ({right:,} of {signs:,} signs right, {false_alarms:,} false)"
         )
-    return "\n".join(lines).format(
-        {"synthetic": "synthetic images", "all": "all images"}.get(split, split), **summary
-    )
+    return text.format(TITLES.get(split, split), **summary)
 
 
 def evaluation(result: "Evaluation", style: str) -> None:

@@ -1,4 +1,4 @@
-"""Results of `predict` and `detect` on stdout, each as soon as it is known, and valid if cut short."""
+"""Results of `predict` and `detect` on stdout, as they come, and valid even if cut short."""
 
 import json
 import logging
@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from ..inference.results import NO_SIGN, UNNAMED, Prediction
+from ..inference.results import NO_SIGN, UNNAMED, Detection, Prediction
 from ..reporting.spreadsheet import csv_line
 from ..signs import SignClass
-from ..terminal import some_of
 from .tables import Table
 
 if TYPE_CHECKING:
@@ -31,13 +30,14 @@ def _print(text: str) -> None:
 @contextmanager
 def _json_list(
     opening: str = "[", closing: Callable[[], str] = lambda: "]"
-) -> Iterator[Callable[[Any], None]]:
+) -> Iterator[Callable[..., None]]:
     separator = ""
 
-    def add(item: Any) -> None:
+    def add(*items: Any) -> None:
         nonlocal separator
-        line, separator = separator + json.dumps(item), ",\n "
-        _print(line)
+        for item in items:
+            line, separator = separator + json.dumps(item), ",\n "
+            _print(line)
 
     _print(opening)
     try:
@@ -105,13 +105,10 @@ def detections(
 ) -> Iterator[Callable[["Result"], None]]:
     if style == "json":
         with _json_list() as add:
-            yield lambda result: _each(add, [sign.as_dict() for sign in result.signs])
+            yield lambda result: add(*(sign.as_dict() for sign in result.signs))
     elif style == "csv":
         _print(csv_line(["path", "class_id", "code", "name", "confidence", *EDGES, *EXTRAS]))
-        yield lambda result: _each(_print, [
-            csv_line([s.path, s.class_id, s.code, s.name, s.confidence, *s.box, *(getattr(s, key) for key in EXTRAS)])
-            for s in result.signs
-        ])  # fmt: skip
+        yield lambda result: _print("".join(map(_detection_line, result.signs)))
     elif style == "table":
         names = [UNNAMED, *(sign.name for sign in classes)]
         table = Table(
@@ -123,9 +120,9 @@ def detections(
             yield write
 
 
-def _each(action: Callable[[Any], None], items: list[Any]) -> None:
-    for item in items:
-        action(item)
+def _detection_line(sign: Detection) -> str:
+    named = sign.path, sign.class_id, sign.code, sign.name, sign.confidence
+    return csv_line([*named, *sign.box, *(getattr(sign, key) for key in EXTRAS)])
 
 
 def _detection_rows(result: "Result") -> list[tuple[Any, ...]]:
@@ -164,7 +161,7 @@ def _geojson() -> Iterator[Callable[["Result"], None]]:
         yield write
     if unplaced:
         logger.warning(
-            "Files with no position, left out (%s): %s", f"{len(unplaced):,}", some_of(unplaced)
+            "Files with no position, left out (%s): %s", f"{len(unplaced):,}", ", ".join(unplaced)
         )
 
 

@@ -22,7 +22,7 @@ from .dataset import Scene, Split
 from .decoding import Decoded, decode
 from .listing import IGNORED, RESERVED, Note, Sample, tidy_label
 
-VERSION = 3  # raise it when reading or decoding changes
+VERSION = 4  # raise it when reading or decoding changes
 COLUMNS = "labels", "tracks", "sizes", "names", "image_ids", "is_cut"
 
 

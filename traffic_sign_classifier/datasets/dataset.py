@@ -86,6 +86,10 @@ class Dataset:
     unknown: dict[str, Split] = field(default_factory=dict)  # signs of no class, by split
     has_validation: bool = False  # of its own, whether or not that was read
 
+    @classmethod
+    def empty(cls, folder: Path) -> Self:
+        return cls(folder, "artwork alone", [], False, {}, [])
+
     def __repr__(self) -> str:
         sizes = " / ".join(f"{len(split):,} {name}" for name, split in self.splits.items())
         if self.scenes:
@@ -160,6 +164,10 @@ class Dataset:
     @property
     def digest(self) -> str:
         """Follows from the contents, so it outlives a move or a copy."""
-        digests = sorted({split.digest for split in self.splits.values()})
+        digests = [
+            (name, split.digest)
+            for name, split in self.splits.items()
+            if name != "valid" or self.has_validation
+        ]
         contents = [(sign.id, sign.name) for sign in self.classes], digests
         return hashlib.sha256(ascii(contents).encode()).hexdigest()

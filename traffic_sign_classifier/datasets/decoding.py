@@ -14,6 +14,7 @@ from .listing import Annotation, Label, Sample
 CROP_SHARE = 0.2  # an image is a ready crop if its one box covers so much, as all of GTSRB's do
 CROP_DECODED_SIDE = 512
 SMALLEST_BOX = 2  # px
+JPEG = b"\xff\xd8"
 
 
 class Decoded(NamedTuple):
@@ -32,12 +33,17 @@ def _read(sample: Sample, enough: int | None = None) -> tuple[Photo, int]:
     except OSError as error:
         raise images.UnreadableImage(error.strerror) from error
     photo = content if isinstance(content, Photo) else images.read(content, enough)
-    data = content if isinstance(content, bytes) else photo.image.tobytes()
+    # A PPM and a PNG of one picture are one image. A JPEG's pixels depend on its decoder.
+    data = (
+        content
+        if isinstance(content, bytes) and content.startswith(JPEG)
+        else photo.image.tobytes()
+    )
     return photo, image_id(data)
 
 
 def image_id(content: bytes) -> int:
-    """Follows from a file's bytes, so it outlives a move or a new name."""
+    """Follows from an image's contents, so it outlives a move or a new name."""
     return int.from_bytes(hashlib.sha256(content).digest()[:8], "big", signed=True)
 
 

@@ -30,6 +30,8 @@ def hold_out(
     train, scenes = dataset.train, dataset.scenes.get("train", [])
     tracks = [*train.tracks[~train.is_cut], *(scene.track for scene in scenes)]
     held = held_tracks(tracks, fraction, min_tracks)
+    # Format 1 knew fewer kinds of track, so one of today's may lie on both of its sides.
+    pinned = set(np.setdiff1d(seen.held_out, seen.trained).tolist() if seen else ())
     if seen:
         ids = [*train.image_ids[~train.is_cut], *(scene.image_id for scene in scenes)]
         held |= set(np.array(tracks, object)[np.isin(ids, seen.held_out)])
@@ -39,21 +41,25 @@ def hold_out(
             train.tracks[train.labels == label][0]
         }  # every class keeps something to learn from
 
+    def is_held(track: str, image_id: int) -> bool:
+        return track in held or image_id in pinned
+
     def divided(parts: dict[str, Split]) -> dict[str, Split]:
         if "train" not in parts:
             return parts
-        is_held = _is_in(parts["train"], held)
-        sides = {"train": parts["train"].subset(~is_held), "valid": parts["train"].subset(is_held)}
+        whole = parts["train"]
+        mask = np.array(list(map(is_held, whole.tracks, whole.image_ids.tolist())), bool)
+        sides = {"train": whole.subset(~mask), "valid": whole.subset(mask)}
         rest = {name: part for name, part in parts.items() if name != "train"}
         return {name: part for name, part in (sides | rest).items() if len(part)}
 
     splits = divided(dataset.splits)
     sides = {
-        "train": [scene for scene in scenes if scene.track not in held],
-        "valid": [scene for scene in scenes if scene.track in held],
+        "train": [scene for scene in scenes if not is_held(scene.track, scene.image_id)],
+        "valid": [scene for scene in scenes if is_held(scene.track, scene.image_id)],
         "test": dataset.scenes.get("test", []),
     }
-    unchecked = np.setdiff1d(train.labels, train.labels[_is_in(train, held)])
+    unchecked = np.setdiff1d(train.labels, splits["valid"].labels if "valid" in splits else [])
     trouble = "Classes with no validation images, as their file names show a single sign"
     is_odd = fraction and min_tracks == 2 and not scenes and len(unchecked)
     notes = [Note(trouble, [dataset.classes[i].name for i in unchecked])] if is_odd else []
@@ -67,14 +73,15 @@ def hold_out(
 
 
 def held_tracks(tracks: list[str], fraction: float, min_tracks: int) -> set[str]:
-    """Choose among tracks, given once for each of their images and named by class, a tab and path."""
+    """Choose among tracks, which are given once an image, as a class, a tab and a path."""
     classes: dict[str, Counter[str]] = defaultdict(Counter)
     for track in tracks:
         classes[track.partition("\t")[0]][track] += 1
     held: set[str] = set()
     for frames in classes.values():
         if fraction and len(frames) >= min_tracks:
-            spare = [track for track, count in frames.items() if count <= frames.total() / 2]
+            half = frames.total() / 2
+            spare = [track for track, count in frames.items() if count <= half]
             held |= _choose(spare, fraction) or {min(spare, key=_lot)}
     return held
 
@@ -101,7 +108,10 @@ def _stretches(sequence: list[tuple[int, str]], fraction: float) -> set[str]:
     The first stretch is only as long as a short sequence can spare.
     """
     first, head = sequence[0]
-    step = math.gcd(*(number - first for number, _ in sequence)) or 1
+    gaps = np.diff([number for number, _ in sequence])
+    # The usual gap between numbers, in coarse steps so that a few more files leave it as it is.
+    step = math.gcd(*gaps.tolist()) or 1
+    step *= 2 ** round(math.log2(max(1, float(np.median(gaps)) / step)))
     period = round(STRETCH / fraction)
     spared = int(fraction * len(sequence) + _lot(head))  # rounded by lot, so that it is fair
     return {

@@ -8,6 +8,7 @@ from .scenes import SceneScores
 
 SYNTHETIC = "synthetic"  # the split of images made from artwork
 ALL = "all"  # the one split of a folder that has none, and that the run did not train on
+TITLES = {SYNTHETIC: "synthetic images", ALL: "all images"}
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,14 @@ class Evaluation:
 
     @property
     def title(self) -> str:
-        return {SYNTHETIC: "synthetic images", ALL: "all images"}.get(self.split, self.split)
+        return TITLES.get(self.split, self.split)
 
     def summary(self) -> dict[str, Any]:
         scenes = self.scenes.summary() if self.scenes else {}
         counts = {
             "trained_on": self.trained_on,
             "skipped": self.skipped,
+            "model_classes": self.model_classes,
             "among_classes": len(self.crops.classes),
         }
         return self.crops.summary() | scenes | counts
@@ -42,9 +44,8 @@ class Evaluation:
         elif self.trained_on is None:
             lines.append("It is not known whether the model was trained on any of these images.")
         else:
-            lines.append(
-                f"The model was trained on {f'{self.trained_on:,}' if self.trained_on else 'none'} of these images."
-            )
+            count = f"{self.trained_on:,}" if self.trained_on else "none"
+            lines.append(f"The model was trained on {count} of these images.")
         if among < self.model_classes:
             lines.append(
                 f"It has {self.model_classes} classes, and was scored among the data's {among}."

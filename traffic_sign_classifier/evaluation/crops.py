@@ -124,8 +124,9 @@ def class_places(model: Model, dataset: Dataset) -> Integers:
     if unknown := [sign.name for sign in dataset.classes if sign.name.lower() not in places]:
         raise UserError(
             f"{dataset.folder} has classes that the model was not trained on: {some_of(unknown)}. "
-            f"The model has: {some_of([sign.name for sign in model.classes])}. To leave them out, "
-            "add --skip-unknown-classes; if the data's numbers are GTSRB's, add --gtsrb-ids."
+            f"The model has: {some_of([sign.name for sign in model.classes])}. `evaluate` can "
+            "leave them out (--skip-unknown-classes), or take the data's numbers for GTSRB's "
+            "(--gtsrb-ids)."
         )
     return np.array([places[sign.name.lower()] for sign in dataset.classes], np.int64)
 

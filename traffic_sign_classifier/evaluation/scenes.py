@@ -1,5 +1,6 @@
 """Scoring the whole pipeline on scenes with boxes."""
 
+import heapq
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from .crops import class_places
 MIN_IOU = 0.5
 RECALLS = np.linspace(0, 1, 101)  # at which COCO samples the precision
 PICTURE_SIDE = 72
+MOST_KEPT = 24  # pictures of each kind of mistake
 
 
 class Found(NamedTuple):
@@ -91,16 +93,19 @@ def score_scenes(reader: Reader, dataset: Dataset, scenes: list[Scene]) -> Scene
             [mistake(*find) for find, sign in reported if sign is None],
         )
 
-    rows, missed, false_alarms = [], [], []
+    rows = []
+    missed: list[Mistake] = []
+    false_alarms: list[Mistake] = []
     with progress("Scoring scenes") as advance:
         for done, (finds, misses, alarms) in enumerate(map_scenes(judge, dataset, scenes)):
             advance(done, len(scenes))
             rows += finds
-            missed += misses
-            false_alarms += alarms
+            missed = (missed + misses)[:MOST_KEPT]
+            false_alarms = heapq.nlargest(
+                MOST_KEPT, false_alarms + alarms, lambda each: each.confidence
+            )
     truth = np.concatenate([scene.labels[scene.labels >= 0] for scene in scenes])
     signs = np.bincount(truth, minlength=len(dataset.classes))
-    false_alarms.sort(key=lambda each: -each.confidence)
     return SceneScores(
         dataset.classes, len(scenes), signs, np.reshape(rows, (-1, 3)), missed, false_alarms
     )

@@ -92,7 +92,7 @@ class Detector(Reader):
         bgr: bool = False,
         fps: float = 30,
     ) -> Iterator[Detection]:
-        """Yield each physical sign of a video file, or of any iterable of frames, once it has passed.
+        """Yield each physical sign of a video file, or of any frames, once it has passed.
 
         `fps` gives loose frames their times. A damaged file yields what it has, and then raises
         UserError.

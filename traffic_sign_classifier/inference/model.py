@@ -21,6 +21,11 @@ class Model:
         record = read_record(run.model_file)
         self.folder = folder
         self.classes = [signs.sign_class(*entry) for entry in record["classes"]]
+        if "codes" in record:  # format 1 had none
+            self.classes = [
+                sign._replace(code=code)
+                for sign, code in zip(self.classes, record["codes"], strict=True)
+            ]
         self.image_size: int = record["image_size"]
         self.calibration = Calibration(
             record["temperature"], record["none_logit"], record["format"] == 1

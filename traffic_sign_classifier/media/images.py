@@ -112,7 +112,7 @@ def encode(image: Image.Image, kind: str) -> bytes:
 
 @contextmanager
 def _opened(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Iterator[Image.Image]:
-    """`Image.open` refuses a 200-megapixel phone's photos, unless a process-wide limit is raised."""
+    """`Image.open` refuses 200-megapixel photos, unless a process-wide limit is raised."""
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             source = stack.enter_context(Path(source).open("rb"))

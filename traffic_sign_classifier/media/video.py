@@ -41,10 +41,10 @@ class Video:
     def __init__(self, source: str | os.PathLike[str] | IO[bytes]) -> None:
         with ExitStack() as stack:
             try:
-                is_path = isinstance(source, str | os.PathLike)
-                file = stack.enter_context(Path(source).open("rb")) if is_path else source  # type: ignore[arg-type]
+                if isinstance(source, str | os.PathLike):
+                    source = stack.enter_context(Path(source).open("rb"))
                 self._container = stack.enter_context(
-                    av.open(file, "r", container_options=LOCAL_ONLY)
+                    av.open(source, "r", container_options=LOCAL_ONLY)
                 )
             except av.FFmpegError as error:
                 raise UnreadableVideo("not a whole MP4, MOV, AVI, MKV or WebM video") from error

@@ -48,7 +48,9 @@ def annotate(
         taken.append(np.array(place))
         labels.append(place)
 
-    picture = picture.crop((0, 0, round(bounds[2]), round(bounds[3])))
+    if bounds[2:] != picture.size:
+        picture, photo = Image.new("RGB", (round(bounds[2]), round(bounds[3]))), picture
+        picture.paste(photo)
     pen = ImageDraw.Draw(picture)
     for sign, box, label in zip(signs, boxes, labels, strict=True):
         colour = UNNAMED if sign.class_id is None else NAMED

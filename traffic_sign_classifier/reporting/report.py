@@ -38,7 +38,6 @@ def write_report(run: Run, dataset: Dataset, evaluations: list[Evaluation], path
             scores.row(index) | {"picture": scores.split.images(index)}
             for index in scores.worst_mistakes(MOST_PICTURES)
         ],
-        most=MOST_PICTURES,
         loss=charts.loss(run).svg(),
         accuracy=charts.validation_accuracy(run).svg(),
         confusion=charts.confusion(scores).svg() if len(scores.mistakes) else None,

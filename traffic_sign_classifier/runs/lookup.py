@@ -21,7 +21,11 @@ def all_runs(models_dir: Path = MODELS_DIR) -> list[Run]:
     for path in sorted(models_dir.glob("*/run.json")):
         run = Run(path.parent)
         try:
-            if not run.folder.is_symlink() and "classes" in run.record:
+            if (
+                not run.folder.is_symlink()
+                and "classes" in run.record
+                and "export" not in run.record
+            ):
                 _ = run.is_finished and run.result
                 runs.append(run)
         except (UserError, OSError) as error:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..media.folders import is_system_file
-from ..signs import SignClass, sign_class
+from ..signs import SignClass
 from ..storage import read_record, write_record
 from .history import History
 from .seen import Seen
@@ -75,7 +75,7 @@ class Run:
 
     @property
     def classes(self) -> list[SignClass]:
-        return [sign_class(*entry) for entry in self.record["classes"]]
+        return [SignClass(*entry) for entry in self.record["classes"]]
 
     @property
     def seen(self) -> Seen | None:
@@ -100,6 +100,17 @@ class Run:
     def data_dir(self) -> Path:
         """Where the data were, seen from the run, so that both can move together."""
         return Path(os.path.normpath(self.folder.resolve() / self.record["data_dir"]))
+
+    @property
+    def artwork_dir(self) -> Path | None:
+        way = self.record.get("artwork_dir")
+        return Path(os.path.normpath(self.folder.resolve() / way)) if way else None
+
+    def way_to(self, folder: Path) -> str:
+        here, there = self.folder.resolve(), folder.resolve()
+        return (
+            Path(os.path.relpath(there, here)) if here.drive == there.drive else there
+        ).as_posix()
 
     @property
     def history(self) -> History:
@@ -147,9 +158,7 @@ class Run:
             raise UserError(f"Another `train` is at work in {self.folder}.") from None
         with lock:
             if not self.is_started:
-                here, data = self.folder.resolve(), data_dir.resolve()
-                way = Path(os.path.relpath(data, here)) if here.drive == data.drive else data
-                record = {"settings": identity, "data_dir": way.as_posix(), **details}
+                record = {"settings": identity, "data_dir": self.way_to(data_dir), **details}
                 write_record(self.record_file, record)
             self.check_is(identity)
             yield

@@ -24,7 +24,7 @@ def newest_whole(folder: Path) -> Path | None:
 
 
 def warm_start(folder: Path, layers: str) -> tf.estimator.WarmStartSettings | None:
-    """Start from the weights whose names begin like `layers`, but not from the optimiser's state."""
+    """Start from the weights whose names begin like `layers`, without the optimiser's state."""
     checkpoint = newest_whole(folder)
     return (
         tf.estimator.WarmStartSettings(str(checkpoint), [f"{layers}{WEIGHTS}:0$"])

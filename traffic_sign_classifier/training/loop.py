@@ -108,7 +108,7 @@ def fit(job: Job) -> None:
         # The graph is for the strategy, which in eager mode starts a server of its own.
         with tf.Graph().as_default(), _event_files(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "To make it possible to preserve tf.data options")
-            _train_and_evaluate(job, first_step)
+            is_stopped = _train_and_evaluate(job, first_step)
     except (hooks.Diverged, tf.errors.InvalidArgumentError) as error:
         if isinstance(error, tf.errors.OpError) and "SelfAdjointEig" not in error.message:
             raise  # Muon's eigendecomposition is the one op that a NaN makes fail
@@ -125,8 +125,8 @@ def fit(job: Job) -> None:
         if cluster.from_environment().all_answer():
             raise
         raise UserError(hooks.LOST_WORKER) from error
-    if (step := job.saved_step()) < job.total_steps and cluster.from_environment().is_chief:
-        logger.info(f"Stopped, and saved at step {step:,}. The same command resumes.")
+    if is_stopped:
+        logger.info(f"Stopped, and saved at step {job.saved_step():,}. The same command resumes.")
         raise KeyboardInterrupt
 
 
@@ -142,7 +142,8 @@ def _event_files() -> Iterator[None]:
         threading.excepthook = report
 
 
-def _train_and_evaluate(job: Job, first_step: int) -> None:
+def _train_and_evaluate(job: Job, first_step: int) -> bool:
+    """Returns whether a signal asked to stop."""
     config, team = job.config, cluster.from_environment()
     workers, is_chief = len(team.addresses), team.is_chief
     history = History(job.folder / "history.csv" if is_chief else None)
@@ -153,7 +154,9 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
         context = input_context or tf.distribute.InputContext()
         replicas, pipelines = context.num_replicas_in_sync, context.num_input_pipelines
         if config.batch_size % replicas:
-            raise UserError(f"batch_size must be a multiple of {replicas}, the number of devices.")
+            raise UserError(
+                f"batch_size and locator.batch_size must be multiples of the {replicas} devices."
+            )
         shard = Shard(config.batch_size // replicas, context.input_pipeline_id, pipelines)
         return _untuned(job.training_input(shard, first_step * replicas // pipelines))
 
@@ -182,6 +185,7 @@ def _train_and_evaluate(job: Job, first_step: int) -> None:
                     validation_input, steps=None, exporters=validation, throttle_secs=0
                 ),
             )
+    return stopper.requested
 
 
 def _untuned(batches: tf.data.Dataset) -> tf.data.Dataset:

@@ -20,7 +20,7 @@ from ..media import images
 from ..media.folders import is_video_name
 from ..media.geotags import Geotag
 from ..reporting.annotation import annotate
-from ..storage import check_replaceable, write_whole
+from ..storage import check_replaceable, is_ours, write_whole
 
 NAMES_FILE, NAMES_HEADINGS = "signnames.csv", "ClassId,SignName,Code"
 
@@ -133,12 +133,11 @@ class Detecting:
 def without_outputs(files: list[str], *folders: Path | None) -> list[str]:
     """Leave out what an earlier call wrote into a folder among the inputs."""
     outputs = [folder.resolve() for folder in folders if folder]
-    kept = (
-        [name for name in files if not any(map(Path(name).resolve().is_relative_to, outputs))]
-        if outputs
-        else files
-    )
-    return kept or files
+
+    def is_output(path: Path) -> bool:
+        return any(path.resolve().is_relative_to(each) for each in outputs) and is_ours(path)
+
+    return [name for name in files if not is_output(Path(name))] or files
 
 
 def _copy_paths(files: list[str], folder: Path) -> dict[str, Path]:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from .. import runs
-from ..datasets import DEFAULT_DATA_DIR, SPLITS, Dataset, hold_out, read_dataset
+from ..config import load_config
+from ..datasets import DEFAULT_DATA_DIR, SPLITS, Dataset, hold_out, holds_data, read_dataset
 from ..datasets.material import Material
 from ..errors import UserError
 from ..evaluation import ALL, SYNTHETIC, Evaluation
@@ -24,7 +25,7 @@ from .seen import seen_by
 
 logger = logging.getLogger(__name__)
 
-PREDICTION_HEADINGS = "path,label,guess,confidence,label_probability,split"
+PREDICTION_HEADINGS = "path,label,guess,confidence,label_probability,split,box"
 
 
 def evaluate(
@@ -44,7 +45,7 @@ def evaluate(
         dataset, seen = data_for(run, data_dir, [name], split)
         if dataset.splits:
             break
-    name = ALL if ALL in dataset.splits else name
+    name = next((whole for whole in (ALL, SYNTHETIC) if whole in dataset.splits), name)
     if gtsrb_ids:
         dataset = replace(dataset, classes=list(map(_gtsrb_class, dataset.classes)), is_german=True)
     logger.info("%s\nData: %s", reader, dataset.describe())
@@ -61,7 +62,7 @@ def evaluate(
         parts = {name: evaluation.crops}
         if name == "train" and "valid" in dataset.splits:  # held out of the same files
             parts["valid"] = score(reader, dataset, "valid")
-        _write_predictions(predictions, dataset.folder, parts)
+        _write_predictions(predictions, dataset, parts)
     return evaluation
 
 
@@ -70,16 +71,20 @@ def _gtsrb_class(sign: SignClass) -> SignClass:
     return GTSRB[sign.id] if is_numbered else sign
 
 
-def _write_predictions(path: Path, folder: Path, parts: dict[str, Scores]) -> None:
-    rows = [
-        (
-            margin,
-            scores.row(index)
-            | {"path": (folder / scores.split.names[index]).as_posix(), "split": name},
+def _write_predictions(path: Path, dataset: Dataset, parts: dict[str, Scores]) -> None:
+    rows = []
+    for name, scores in parts.items():
+        boxes = (
+            box for scene in dataset.scenes.get(name, []) for box in scene.boxes[scene.labels >= 0]
         )
-        for name, scores in parts.items()
-        for index, margin in enumerate(scores.label_margins())
-    ]
+        for index, margin in enumerate(scores.label_margins()):
+            file = (dataset.folder / scores.split.names[index]).as_posix()
+            box = (
+                " ".join(f"{edge:.0f}" for edge in next(boxes))
+                if scores.split.is_cut[index]
+                else ""
+            )
+            rows.append((margin, scores.row(index) | {"path": file, "split": name, "box": box}))
     lines = (csv_line(row.values()) for _, row in sorted(rows, key=lambda pair: pair[0]))
     write_whole(path, "".join([PREDICTION_HEADINGS + "\n", *lines]))
 
@@ -127,6 +132,8 @@ def data_for(
     folder = data_dir or (run.data_dir if is_there else DEFAULT_DATA_DIR)
     if not data_dir and folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
+    if not data_dir and not run.is_shipped and run.artwork_dir and not holds_data(folder):
+        return _synthetic(run, folder), run.seen
     dataset = read_dataset(folder, run.architecture.image_size, splits)
     seen = seen_by(run, dataset)
     if dataset.has_validation or "train" not in dataset.splits:
@@ -143,6 +150,13 @@ def data_for(
         fraction, min_tracks = (run.settings[f"validation.{k}"] for k in ("fraction", "min_tracks"))
         return hold_out(dataset, fraction, min_tracks, seen), seen
     return dataset if split or "test" in dataset.splits else dataset.renamed("train", ALL), seen
+
+
+def _synthetic(run: Run, folder: Path) -> Dataset:
+    """For a run that was trained on artwork alone."""
+    config = load_config(artwork=run.artwork_dir, model=run.architecture.model_dump())
+    material = Material.gather(config, Dataset.empty(folder))
+    return replace(material.dataset, splits={SYNTHETIC: material.synthetic_validation})
 
 
 def _evaluate(reader: Reader, dataset: Dataset, name: str, seen: Seen | None) -> Evaluation:

@@ -59,6 +59,13 @@ def export(
             title: Evaluation(split, score(model, dataset, split), None, len(model.classes), None)
             for title, model in [("The original", original), (f"As {kind}", exported)]
         }
+        if target.is_finished:
+            way = {
+                "export": kind,
+                "data_dir": Run(output).way_to(dataset.folder),
+                "artwork_dir": None,
+            }
+            write_record(target.record_file, run.record | way)
         shutil.copytree(target.folder, output, dirs_exist_ok=True)
     return evaluations
 
@@ -86,7 +93,7 @@ def _write_int8(run: Run, target: Run, original: Model, dataset: Dataset) -> Mod
     chosen = np.random.default_rng(0).permutation(len(split))[:CALIBRATION_IMAGES]
     quantise(run.classifier_file, target.classifier_file, split.images(np.sort(chosen)))
     # With its records, the folder serves as --model-dir.
-    for path in run.locating.locator_file, run.record_file, run.result_file, run.seen_file:
+    for path in run.locating.locator_file, run.result_file, run.seen_file:
         if path.exists():
             shutil.copy(path, target.folder)
     return Model(target.folder)

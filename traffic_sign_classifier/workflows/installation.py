@@ -20,9 +20,9 @@ def require_tensorflow() -> None:
     source = origin.get("url", "PATH_TO_YOUR_CLONE")
     if git := origin.get("vcs_info"):
         source = f"{git['vcs']}+{source}@{git['commit_id']}"
-    words = sys.argv[1:] if sys.argv[1:2] in (["train"], ["demo"]) else ["train"]
+    words = sys.argv[1:] if sys.argv[1:2] in (["train"], ["demo"], ["export"]) else ["train"]
     command = shlex.join(["uvx", "--python", "3.11", "--from", source, "traffic-signs", *words])
     raise UserError(
-        "Training needs TensorFlow 2.15, which exists only for Python 3.11. With uv installed "
-        f"(`pip install uv`), this fetches both:\n  {command}\nThe run that it makes works here."
+        "This needs TensorFlow 2.15, which exists only for Python 3.11. With uv installed "
+        f"(`pip install uv`), this fetches both:\n  {command}\nWhat it makes works here."
     )

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -46,14 +47,21 @@ def train(config: Config | None = None) -> Run:
     origin = runs.digest(parent.record["settings"]) if parent else None
     identity = config.recipe() | material.digests() | {"init_from": origin}
     run = _run_for(config, identity, undivided)
-    if run.is_started and run.record["format"] == 1 and (own := format1.seen_by(run, undivided)):
-        identity["data"], material = run.settings["data"], Material.gather(config, divide(own))
+    own = run.seen
+    if run.is_started and run.record["format"] == 1 and (old := format1.seen_by(run, undivided)):
+        identity["data"], own = run.settings["data"], old
+    if own and not run.differences(identity):
+        drawn = {"classes": material.dataset.classes, "is_german": material.dataset.is_german}
+        material = replace(material, dataset=replace(divide(own), **drawn))  # type: ignore[arg-type]
     _announce(material, run)
     if not cluster.from_environment().is_chief:
         return _assist(material, run, identity, parent)
 
     classes = [(sign.id, sign.name) for sign in material.dataset.classes]
-    with run.claimed(identity, config.data_dir, preset=config.preset, classes=classes):
+    artwork = config.artwork and run.way_to(config.artwork)
+    with run.claimed(
+        identity, config.data_dir, preset=config.preset, classes=classes, artwork_dir=artwork
+    ):
         if not run.seen_file.exists():
             seen_in(material.dataset, inherited).save(run.seen_file)
         if not run.is_finished:
@@ -61,6 +69,10 @@ def train(config: Config | None = None) -> Run:
         elif all(path.exists() for path in _exports(material, run)):
             logger.info(
                 "This run is already finished. Change a setting, such as --seed, for a new one."
+            )
+        elif not any(run.checkpoints.glob(f"*-{run.result['steps']}.index")):
+            raise UserError(
+                f"{run.folder} has lost its model and last checkpoint. Delete it to train again."
             )
         else:
             logger.info("This run is finished, but its model is missing. Exporting it again.")
@@ -125,7 +137,7 @@ def _read_data(config: Config) -> Dataset:
     is_default = folder == DEFAULT_DATA_DIR
     if (is_default or (config.artwork and folder.is_dir())) and not holds_data(folder):
         if config.artwork:
-            return Dataset(folder, "artwork alone", [], False, {}, [])
+            return Dataset.empty(folder)
         from ..datasets.download import download
 
         logger.info("%s holds no data set, so GTSRB is fetched (365 MB).", folder)

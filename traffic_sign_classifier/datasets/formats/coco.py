@@ -10,7 +10,7 @@ from ..listing import Annotation, Found, Label, Note
 from ..names import split_in, split_of
 from .picture_index import PictureIndex
 
-KEYS = b'"images"', b'"annotations"'
+KEYS = b'"images"', b'"annotations"', b'"categories"'
 
 
 def read(files: Files, index: PictureIndex) -> Found:
@@ -35,9 +35,8 @@ def _add(found: Found, name: str, content: dict[str, Any], index: PictureIndex) 
             text = "_ignore" if each.get("iscrowd") else categories.get(str(each["category_id"]))
             if text is None:
                 unknown.append(f"{each['category_id']}, {place}")
-            else:
-                box = left, top, left + width, top + height
-                labels[str(each["image_id"])].append(Label(text, box))
+            box = left, top, left + width, top + height
+            labels[str(each["image_id"])].append(Label(text or "_ignore", box))
         except (ValueError, KeyError, TypeError):
             bad.append(place)
     for image in content["images"]:

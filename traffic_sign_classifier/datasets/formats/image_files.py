@@ -13,7 +13,7 @@ from .picture_index import PictureIndex
 from .tables import is_table_name, read_class_names
 
 OFFICIAL_FOLDER = re.compile(r"GTSRB[/_]Final_(Training|Test)")
-READERS = table_labels, gtsdb, coco, voc, yolo  # where several label an image, the first counts
+READERS = table_labels, gtsdb, voc, yolo, coco  # where several label an image, the first counts
 LABEL_SUFFIXES = ".csv", ".json", ".labels", ".names", ".tsv", ".txt", ".xml", ".yaml", ".yml"
 
 

@@ -17,14 +17,13 @@ def read(files: Files, index: PictureIndex) -> Found:
     for table in filter(is_table_name, files):
         rows = read_labels(table, files[table])
         is_exact = any(index.beside(row.file, table) for row in rows if "/" in row.file)
-        has_boxes = any(row.box for row in rows)
         for row in rows:
             name = index.find(row.file, table, is_exact)
             if name is None:
                 missing.append(f"{row.file} in {table}")
-            elif has_boxes and row.label and not row.box:
+            elif row.needs_box and row.label and not row.box:
                 boxless.append(f"{row.file} in {table}")
-            elif row.label or (has_boxes and not row.box):  # with neither, it shows no sign
+            elif row.label or (row.needs_box and not row.box):  # with neither, it shows no sign
                 rows_of[name].append(row._replace(split=_split(row, table, name)))
                 _check_agrees(rows_of[name][0], rows_of[name][-1], table)
     notes = [

@@ -20,7 +20,20 @@ VAGUE_FILE = ["imageid", "name", "id"]
 LABEL = ["classid", "label", "class", "classname", "labels", "category", "sign", "target"]
 SPLIT = ("split", "set", "subset")
 NAME = ["signname", "classname", "name"]
-BOXES = (("roix1", "roiy1", "roix2", "roiy2"), ("xmin", "ymin", "xmax", "ymax"))
+BOXES = (
+    ("roix1", "roiy1", "roix2", "roiy2"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("x1", "y1", "x2", "y2"),
+    ("left", "top", "right", "bottom"),
+)
+# These could be corners or centres, in pixels or in fractions.
+VAGUE_BOXES = (
+    {"x", "y", "w", "h"},
+    {"x", "y", "width", "height"},
+    {"xcenter", "ycenter"},
+    {"bbox"},
+    {"bboxx"},
+)
 ONE_HOT = "_classes.csv"  # Roboflow's: a column a class
 TITLE_LINES = 20  # how far down the headings may stand
 
@@ -34,6 +47,7 @@ class Row(NamedTuple):
     split: str
     box: Box | None = None
     size: tuple[float, float] | None = None
+    needs_box: bool = False  # as its table has columns for one
 
 
 def is_table_name(name: str) -> bool:
@@ -71,7 +85,10 @@ def _label_rows(name: str, text: str) -> list[Row]:
         if file and label:
             if "confidence" in headings:  # a model's guesses, such as `predict` writes
                 return []
-            return [_row(row, file, label) for row in rows if row.get(file)]
+            columns = next((box for box in BOXES if set(box) <= set(headings)), ())
+            if not columns and any(box <= set(headings) for box in VAGUE_BOXES):
+                raise UserError(f"{name}: give boxes in pixels, as xmin, ymin, xmax and ymax.")
+            return [_row(row, file, label, columns) for row in rows if row.get(file)]
     for delimiter in ",;\t":  # two columns need no headings
         pairs = []
         with suppress(UserError):
@@ -143,18 +160,19 @@ def _first(choices: list[str], headings: list[str]) -> str | None:
     return next((choice for choice in choices if choice in headings), None)
 
 
-def _row(row: dict[str, str], file: str, label: str) -> Row:
+def _row(row: dict[str, str], file: str, label: str, box_columns: tuple[str, ...] = ()) -> Row:
     def numbers(headings: tuple[str, ...]) -> list[float] | None:
         try:
             return [float(row[heading].replace(",", ".")) for heading in headings]
         except (KeyError, ValueError):
             return None
 
-    box, size = numbers(BOXES[0]) or numbers(BOXES[1]), numbers(("width", "height"))
+    box, size = numbers(box_columns), numbers(("width", "height"))
     return Row(
         row[file].replace("\\", "/"),
         row.get(label, ""),
         next((row[heading] for heading in SPLIT if heading in row), ""),
         (box[0], box[1], box[2], box[3]) if box else None,
         (size[0], size[1]) if size else None,
+        bool(box_columns),
     )

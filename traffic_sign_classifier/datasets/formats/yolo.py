@@ -45,6 +45,7 @@ def read(files: Files, index: PictureIndex) -> Found:
                     bad.append(f"{file}, line {number}")
                 except KeyError as error:
                     unknown.append(f"{error} in {file}")
+                    labels.append(Label("_ignore", box))
         annotations[picture] = Annotation(_split(picture, settings), labels, FRACTIONS, True)
     orphans = [name for low, name in by_case.items() if "labels/" in low and name not in texts]
     notes = [

@@ -78,12 +78,10 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
     names = [
         name for name in files_under(folder) if name.lower().endswith(".svg") or is_image_name(name)
     ]
-    while (
-        len({name.partition("/")[0] for name in names}) == 1
-        and "/" in names[0]
-        and not real.classes
-    ):  # an outer folder
-        folder, names = folder / names[0].partition("/")[0], [n.partition("/")[2] for n in names]
+    while len(outer := {name.rpartition("/")[0].partition("/")[0] for name in names}) == 1:
+        if not (title := outer.pop()) or _find(title, real.classes) is not None:
+            break
+        folder, names = folder / title, [name.partition("/")[2] for name in names]
 
     digest, unreadable = hashlib.sha256(), []
     by_folder: dict[str, list[Drawing]] = defaultdict(list)
@@ -104,8 +102,14 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
     }
     is_german = _is_german(set(titles.values()), real)
     classes = list(real.classes)
+    # Real folders may be named by official numbers too. GTSRB's numbers are not those.
+    own = {
+        title
+        for title in titles.values()
+        if not real.is_german and _find(title, classes) is not None
+    }
     if is_german:
-        drawn = {signs.with_code(title) for title in titles.values()}
+        drawn = {signs.with_code(title) for title in titles.values() if title not in own}
         for sign in signs.CATALOGUE:
             if sign in drawn:
                 _place(sign.name, classes, sign.id if real.is_german or not real.classes else None)
@@ -114,6 +118,8 @@ def load_artwork(folder: Path, real: Dataset) -> Artwork:
     for place, title in titles.items():
         if title.lower() in RESERVED:
             unknown[place] += by_folder[place]
+        elif title in own:
+            drawings[_place(title, classes)].append(by_folder[place])
         elif is_german and (german := signs.with_code(title)):
             drawings[_place(german.name, classes)].append(by_folder[place])
         elif is_german and OFFICIAL_NUMBER.fullmatch(title):  # a board, a plate or a road marking
@@ -140,12 +146,19 @@ def _is_german(titles: set[str], real: Dataset) -> bool:
     return real.is_german or (is_telling and len(known) >= len(titles) / 3)
 
 
+def _find(title: str, classes: list[SignClass]) -> int | None:
+    label = tidy_label(title)
+    fitting = (
+        i for i, sign in enumerate(classes) if label in (tidy_label(sign.name), str(sign.id))
+    )
+    return next(fitting, None)
+
+
 def _place(title: str, classes: list[SignClass], class_id: int | None = None) -> int:
     """Find the class by its name or number, or add it."""
+    if (place := _find(title, classes)) is not None:
+        return place
     label = tidy_label(title)
-    for place, sign in enumerate(classes):
-        if label in (tidy_label(sign.name), str(sign.id)):
-            return place
     if label.isdecimal():
         class_id, title = int(label), f"Class {label}"
     elif class_id is None:

@@ -10,6 +10,7 @@ from ...datasets.symmetries import flip_table
 from ...errors import UserError
 from ...media.images import Pixels
 from ...runs import Run
+from ...signs import SignClass
 from ..checkpoints import warm_start
 from ..loop import Job, Shard, choose_dtype
 from .input_fn import evaluation_batches, training_batches
@@ -39,7 +40,10 @@ def classifier_job(
 
     model_fn = make_model_fn(config, len(dataset.classes), total_steps, choose_dtype(config))
     # The head is renewed for other classes.
-    layers = "densenet/" if parent and parent.classes == dataset.classes else "densenet/(?!head)"
+    is_same = parent and parent.classes == [
+        SignClass(sign.id, sign.name) for sign in dataset.classes
+    ]
+    layers = "densenet/" if is_same else "densenet/(?!head)"
     start = warm_start(parent.checkpoints, layers) if parent else None
     if parent and not start:
         raise UserError(f"{parent.folder} has no checkpoints to start from.")

@@ -107,7 +107,7 @@ def training_batches(
 def augmented_views(
     dataset: Dataset, config: Config, index: int, count: int
 ) -> tuple[Pixels, Integers]:
-    """Pass one training image through the real pipeline `count` times. Returns images and labels."""
+    """Pass a training image through the real pipeline `count` times. Returns the labels too."""
     signs_only = config.augment.model_copy(update={"non_signs": 0})
     config = config.model_copy(update={"augment": signs_only, "seed": index})
     one = dataset.train.subset([index])
