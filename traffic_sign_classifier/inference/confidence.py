@@ -29,7 +29,7 @@ class Calibration(NamedTuple):
 
 def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
     """Fit both numbers by likelihood. A negative label means that no class is right."""
-    from scipy.optimize import minimize  # slow to import, and `predict` has no use for it
+    from scipy.optimize import minimize  # installed only where training is
 
     # As Platt did, count one error more than was seen: a few flawless images prove no certainty.
     doubt = 1 / (len(labels) + 2)

@@ -15,7 +15,7 @@ from .confidence import ANSWER_FROM
 from .reader import CLEAR, Reader, Reading, for_one_or_many, open_photo, path_of
 from .results import UNNAMED, Detection, Failure
 
-if TYPE_CHECKING:  # PyAV and SciPy are slow to import, and photos have no use for them
+if TYPE_CHECKING:  # PyAV is slow to import, and photos have no use for it
     from ..media.video import Frame
     from .tracker import Track
 

@@ -1,8 +1,8 @@
 """From the signs in each frame to one track for each physical sign."""
 
+import lap
 import numpy as np
 from PIL import Image
-from scipy.optimize import linear_sum_assignment
 
 from ..media.boxes import box_area, box_centres
 from ..media.images import Photo
@@ -88,14 +88,13 @@ class Tracker:
             [each for each in self.tracks if is_cut or self._time - each.end > MAX_HIDDEN]
         )
         self._time = frame.time
-        costs = np.array(
-            [[track.cost(each, frame.time) for each in readings] for track in self.tracks]
-        )
-        costs = costs.reshape(len(self.tracks), len(readings)).clip(max=MAX_COST)
         new = dict(enumerate(readings))
-        for row, column in zip(*linear_sum_assignment(costs), strict=True):
-            if costs[row, column] < MAX_COST:
-                self.tracks[row].add(new.pop(column), frame)
+        if self.tracks and readings:
+            costs = [[track.cost(each, frame.time) for each in readings] for track in self.tracks]
+            _, columns, _ = lap.lapjv(np.array(costs), extend_cost=True, cost_limit=MAX_COST)
+            for track, column in zip(self.tracks, columns, strict=True):
+                if column >= 0:
+                    track.add(new.pop(column), frame)
         self.tracks += [Track(each, frame) for each in new.values()]
         # Flukes must not live on until they have gathered enough views by chance.
         self._remove(
