@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .network import Floats
 
 ANSWER_FROM = 0.5  # a class is named when it is likelier than everything else together
+TRUSTED_SCORE = 0.85  # of the locator. It and the square below were chosen on training scenes
 
 
 class Calibration(NamedTuple):
@@ -25,6 +26,14 @@ class Calibration(NamedTuple):
         highest = evidence.max(axis=1, keepdims=True).clip(0)
         odds = np.exp(evidence - highest)
         return odds / (odds.sum(axis=1, keepdims=True) + np.exp(-highest))
+
+
+def with_locator_doubt(probabilities: Floats, scores: NDArray[np.float64]) -> Floats:
+    """Lower the odds of there being a sign, in the boxes that the locator is unsure of."""
+    scores = scores.clip(max=TRUSTED_SCORE)[:, None]
+    weights = (scores / (1 - scores) * (1 - TRUSTED_SCORE) / TRUSTED_SCORE) ** 2
+    some = probabilities.sum(axis=1, keepdims=True).clip(max=1)
+    return (weights * probabilities / (weights * some + 1 - some)).astype(np.float32)
 
 
 def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:

@@ -17,7 +17,7 @@ STRIDES = 8, 16, 32
 SMALLEST, TYPICAL, LARGEST = 1.6, 3.5, 4.5
 
 TILE, CONTEXT = 1920, 96  # px; a larger photo is read in overlapping parts, to bound memory
-MIN_SCORE = 0.25
+MIN_SCORE = 0.35
 MOST_FOUND = 500
 
 
@@ -25,17 +25,21 @@ class Locator:
     def __init__(self, path: Path) -> None:
         self.network = Network(path)
         # Signs too large for the heads are found in reduced copies. Format 1 had a single head.
-        self.reduction = 4 if len(self.network.session.get_outputs()) > 1 else 1.5
+        heads = len(self.network.session.get_outputs())
+        self.reduction = 4 if heads > 1 else 1.5
+        self.handover = TYPICAL * STRIDES[heads - 1]  # px
 
     def find(
         self, image: Image.Image, min_score: float = MIN_SCORE, most: int = MOST_FOUND
     ) -> tuple[Boxes, NDArray[Any]]:
         """Return the boxes of likely signs, and their scores from 0 to 1, best first."""
-        found = np.concatenate([
-            hits * (*np.tile(np.divide(image.size, level.size), 2), 1)
-            for level in self._levels(image)
-            for hits in self._hits(level, min_score)
-        ])  # fmt: skip
+        parts = []
+        for level in self._levels(image):
+            hits = np.concatenate(list(self._hits(level, min_score)))
+            if level is not image:  # smaller signs have been seen more sharply already
+                hits = hits[box_sizes(hits[:, :4]).max(axis=1) > self.handover / self.reduction]
+            parts.append(hits * (*np.tile(np.divide(image.size, level.size), 2), 1))
+        found = np.concatenate(parts)
         found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
         boxes, scores = merge_boxes(found[:, :4], found[:, 4], 0.4, most)
         return clip_boxes(boxes, image.size), scores

@@ -13,7 +13,7 @@ from ..media import images
 from ..media.boxes import Box, box_area, share_inside, with_margin
 from ..media.folders import is_video_name
 from ..media.images import Photo, Source
-from .confidence import ANSWER_FROM
+from .confidence import ANSWER_FROM, with_locator_doubt
 from .locator import Locator
 from .model import CROP_SIDE, Model
 from .network import Floats
@@ -22,7 +22,7 @@ from .results import Failure
 T = TypeVar("T")
 
 SURE = 0.9  # a small image that reads so well as a whole is a ready crop, and is not searched
-CLEAR = 0.75  # the locator's score from which a sign with no name is still a sign
+CLEAR = 0.9  # the locator's score from which a sign with no name is still a sign
 LONGEST_CROP = 4  # times its shorter side
 NESTED = 0.7  # share of a box that lies in another
 
@@ -68,7 +68,8 @@ class Reader(Model):
             return []
         places = [tuple(box) for box in (boxes * photo.size[0] / photo.image.width).tolist()]
         crops = np.stack([photo.cut(with_margin(box), self.image_size) for box in places])
-        return _outermost(list(map(Reading, places, scores.tolist(), self.probabilities(crops))))
+        rows = with_locator_doubt(self.probabilities(crops), scores)
+        return _outermost(list(map(Reading, places, scores.tolist(), rows)))
 
 
 def _outermost(readings: list[Reading]) -> list[Reading]:

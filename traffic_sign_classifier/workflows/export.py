@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..evaluation import Evaluation
 from ..evaluation.crops import score
 from ..inference import locator, reader
-from ..inference.confidence import ANSWER_FROM
+from ..inference.confidence import ANSWER_FROM, TRUSTED_SCORE
 from ..inference.model import Model
 from ..media.boxes import MARGIN
 from ..media.folders import is_system_file
@@ -81,6 +81,7 @@ def _write_record(run: Run, target: Run, model: Model) -> None:
             "min_score": locator.MIN_SCORE,
             "typical_cells": locator.TYPICAL,
             "clear_from": reader.CLEAR,
+            "trusted_score": TRUSTED_SCORE,
         },
     }
     write_record(target.model_file, read_record(run.model_file) | thresholds)
