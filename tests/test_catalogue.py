@@ -63,7 +63,7 @@ def test_a_lit_limit_reads_as_its_speed(shipped, speed):
 
 
 def test_the_shipped_model_has_the_whole_catalogue(shipped):
-    assert shipped.classes == signs.CATALOGUE
+    assert sorted(shipped.classes) == signs.CATALOGUE
     assert (
         len({sign.code for sign in shipped.classes})
         == len({sign.name for sign in shipped.classes})

@@ -23,10 +23,12 @@ ADDED_SETTINGS: dict[str, Any] = {
     "artwork": None,
     "backgrounds": None,
     "augment.tight": 0.0,
+    "augment.askew": 0.0,
     "augment.unknown_signs": 0.04,
     "synthetic.share": 0.5,
     "synthetic.images_per_class": 300,
     "synthetic.tilt": 30,
+    "synthetic.tilted": 0.15,
     "locator.epochs": 20,
     "locator.min_steps": 1500,
     "locator.max_steps": 12000,
@@ -78,6 +80,7 @@ class Augment(Section):
     zoom: Fraction
     stretch: Fraction
     tight: Fraction
+    askew: Fraction
     shift: float = Field(ge=0, le=0.5)
     brightness: Fraction
     contrast: Fraction
@@ -108,6 +111,7 @@ class Synthetic(Section):
     share: float = Field(gt=0, lt=1)
     images_per_class: int = Field(ge=1, le=10**6)
     tilt: float = Field(ge=0, le=180)
+    tilted: Fraction
 
 
 class LocatorRecipe(Section):

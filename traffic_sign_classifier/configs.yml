@@ -43,6 +43,7 @@ augment:                   # 0 turns an amount off
   saturation: 0.5
   tint: 0.15
   blur: 0.35               # the rest are shares of the images
+  askew: 0.0               # turned by up to three times `rotation`
   tight: 0.0               # framed with no margin, or with the sign's rim cut off
   sharpen: 0.25
   glare: 0.12
@@ -65,7 +66,8 @@ backgrounds: null          # a folder of photos without signs, to paste on and t
 synthetic:                 # the images that are made from `artwork`
   share: 0.5               # of the signs in each batch, where there are real ones too
   images_per_class: 300    # what counts as an epoch, where there are none
-  tilt: 30                 # degrees, either way, for a few of them
+  tilt: 30                 # degrees, either way,
+  tilted: 0.15             # for this share of them
 
 locator:                   # the network that finds signs, trained where the data have boxes
   epochs: 20               # windows for each boxed sign; 0 keeps the shipped locator

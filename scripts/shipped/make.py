@@ -20,6 +20,17 @@ from traffic_sign_classifier.training.checkpoints import save_weights
 
 # GTSDB boxes only GTSRB's 43 classes. These are its training scenes' other signs, model-labelled.
 UNBOXED = Path(__file__).with_name("gtsdb-unboxed.csv")
+# A short second run, with many more tilted signs.
+FINISH = {
+    "seed": 1,
+    "epochs": 2,
+    "learning_rate": 1.2e-3,
+    "weight_decay": 0.03,
+    "checkpoint_seconds": 300,
+    "augment": {"askew": 0.15},
+    "synthetic": {"share": 0.55, "tilt": 34, "tilted": 0.35},
+    "locator": {"min_steps": 3000, "learning_rate": 1.2e-3},
+}
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -75,10 +86,10 @@ def main(gtsrb: Path, gtsdb: Path, artwork: Path, work_dir: Path) -> None:
             )
         lay_out(gtsrb, gtsdb, data)
         Draughtsman(artwork, drawings).draw_all()
+    recipe = {"preset": "catalogue", "data_dir": data, "artwork": drawings}
+    train(load_config(**recipe, model_dir=run.folder))
     ship(
-        train(
-            load_config(preset="catalogue", data_dir=data, artwork=drawings, model_dir=run.folder)
-        )
+        train(load_config(**recipe, **FINISH, init_from=run.folder, model_dir=work_dir / "finish"))
     )
 
 

@@ -60,13 +60,21 @@ def test_each_class_gets_all_its_true_flips_and_no_others(near):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs", "unknown_signs"})
+    "name",
+    sorted(OFF.keys() - {"flips", "near_flips", "balance", "non_signs", "unknown_signs", "askew"}),
 )
 def test_each_augmentation_fires_and_differs_by_image(name):
     pictures, targets = augmented([14] * 32, **{name: 20 if name == "rotation" else 0.5})
     assert np.abs(pictures - PICTURE).max() > 10
     assert len({picture.tobytes() for picture in pictures}) > 3
     assert (targets == 14).all()
+
+
+def test_askew_images_are_turned_further():
+    def change(askew):
+        return np.abs(augmented([14] * 64, rotation=4, askew=askew)[0] - PICTURE).mean()
+
+    assert change(1) > 1.5 * change(0)
 
 
 def pipeline(dataset, split, config, batch_size, first=0):

@@ -23,6 +23,7 @@ from .decoding import image_id
 from .listing import Note
 from .synthetic import tiles
 from .synthetic.artwork import Artwork, load_artwork
+from .synthetic.camera import Tilt
 from .synthetic.crops import CropMaker
 from .synthetic.scenes import WindowMaker
 from .synthetic.tiles import Tiles
@@ -113,7 +114,7 @@ class Material:
             unknown = np.concatenate([unknown, false_alarms])
         dataset, config = self.dataset, self.config
         return CropMaker(
-            config.model.image_size, dataset.classes, dataset.is_german, config.synthetic.tilt,
+            config.model.image_size, dataset.classes, dataset.is_german, self._tilt,
             self.artwork, self._tiles[split], unknown,
         )  # fmt: skip
 
@@ -124,7 +125,7 @@ class Material:
             self._tiles[split],
             crops,
             self.artwork,
-            self.config.synthetic.tilt,
+            self._tilt,
             seed,
             self._no_crops.images() if false_alarms is None else false_alarms,
         )
@@ -158,6 +159,10 @@ class Material:
             return Tiles(chain.from_iterable(found))
 
         return {split: cut(split, budget) for split, budget in BACKGROUND_TILES.items()}
+
+    @property
+    def _tilt(self) -> Tilt:
+        return Tilt(self.config.synthetic.tilt, self.config.synthetic.tilted)
 
     @cached_property
     def _no_crops(self) -> Split:

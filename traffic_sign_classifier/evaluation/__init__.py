@@ -40,7 +40,7 @@ class Evaluation:
         """Return what a reader must know before quoting the scores."""
         among, lines = len(self.crops.classes), []
         if self.split == SYNTHETIC:
-            lines.append("These images are made from the artwork. Real photos will score lower.")
+            lines.append("These images are made from the artwork. They say little of real photos.")
         elif self.trained_on is None:
             lines.append("It is not known whether the model was trained on any of these images.")
         else:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..media.boxes import Boxes, box_sizes, clip_boxes, merge_boxes
+from ..media.boxes import Boxes, box_sizes, clip_boxes, merge_boxes, share_inside
 from .network import Floats, Network
 
 # Each head gives each of its cells a score and a box, for signs of SMALLEST to LARGEST cells.
@@ -42,7 +42,10 @@ class Locator:
         found = np.concatenate(parts)
         found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
         boxes, scores = merge_boxes(found[:, :4], found[:, 4], 0.4, most)
-        return clip_boxes(boxes, image.size), scores
+        # A box that two better ones share between them lies across a stack, and is no third sign.
+        shares = np.tril(share_inside(boxes, boxes), -1)
+        is_across = (shares.sum(axis=1) > 0.8) & (shares.max(axis=1, initial=0) < 0.75)
+        return clip_boxes(boxes[~is_across], image.size), scores[~is_across]
 
     def _levels(self, image: Image.Image) -> Iterator[Image.Image]:
         yield image

@@ -1,5 +1,7 @@
 """From the signs in each frame to one track for each physical sign."""
 
+from itertools import compress
+
 import lap
 import numpy as np
 from PIL import Image
@@ -7,13 +9,15 @@ from PIL import Image
 from ..media.boxes import box_area, box_centres
 from ..media.images import Photo
 from ..media.video import Frame
-from .reader import Reading
+from .confidence import ANSWER_FROM
+from .reader import CLEAR, Reading
 
 MIN_VIEWS = 3
 MIN_SECONDS = 0.15  # at a high frame rate, a fluke lasts several frames
 MAX_HIDDEN = 1.0  # seconds
 # A match costs its distance in widths of the sign, and more for another size or another name.
 MAX_COST, SIZE_COST, NAME_COST = 2.5, 2.5, 1.8
+MAX_FAINT_COST = 1.0
 CUT, CUT_JUMP = 0.15, 4  # a cut changes the picture by so much, and so many times the usual
 
 
@@ -74,6 +78,20 @@ class Track:
         )
 
 
+def _match(
+    tracks: list[Track], readings: list[Reading], frame: Frame, limit: float
+) -> tuple[list[Track], list[Reading]]:
+    """Add readings to tracks at the least total cost. Returns those of each that are left over."""
+    if not tracks or not readings:
+        return tracks, readings
+    costs = np.array([[track.cost(each, frame.time) for each in readings] for track in tracks])
+    _, columns, rows = lap.lapjv(costs, extend_cost=True, cost_limit=limit)
+    for track, column in zip(tracks, columns, strict=True):
+        if column >= 0:
+            track.add(readings[column], frame)
+    return list(compress(tracks, columns < 0)), list(compress(readings, rows < 0))
+
+
 class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
@@ -88,14 +106,12 @@ class Tracker:
             [each for each in self.tracks if is_cut or self._time - each.end > MAX_HIDDEN]
         )
         self._time = frame.time
-        new = dict(enumerate(readings))
-        if self.tracks and readings:
-            costs = [[track.cost(each, frame.time) for each in readings] for track in self.tracks]
-            _, columns, _ = lap.lapjv(np.array(costs), extend_cost=True, cost_limit=MAX_COST)
-            for track, column in zip(self.tracks, columns, strict=True):
-                if column >= 0:
-                    track.add(new.pop(column), frame)
-        self.tracks += [Track(each, frame) for each in new.values()]
+        # As in ByteTrack (Zhang et al., 2022), faint finds come second, and begin no track.
+        clear = [each for each in readings if each.confidence >= ANSWER_FROM or each.score >= CLEAR]
+        faint = [each for each in readings if each.confidence < ANSWER_FROM and each.score < CLEAR]
+        waiting, new = _match(self.tracks, clear, frame, MAX_COST)
+        _match(waiting, faint, frame, MAX_FAINT_COST)
+        self.tracks += [Track(each, frame) for each in new]
         # Flukes must not live on until they have gathered enough views by chance.
         self._remove(
             [

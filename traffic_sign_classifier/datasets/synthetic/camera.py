@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,15 @@ from PIL import Image, ImageChops, ImageFilter
 from .clutter import Rng
 
 BILINEAR = Image.Resampling.BILINEAR
-TILTED = 0.15  # share of the signs; the others stand nearly upright
 EYE = np.eye(3)
+
+
+class Tilt(NamedTuple):
+    most: float  # degrees
+    share: float  # of the signs; the others stand nearly upright
+
+
+UPRIGHT = Tilt(0, 0)
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -19,7 +27,7 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
 
 
 def view(
-    drawing: Image.Image, rng: Rng, side: float, tilt: float, stretch: float = 1
+    drawing: Image.Image, rng: Rng, side: float, tilt: Tilt, stretch: float = 1
 ) -> Image.Image:
     """Return an RGBA drawing as a weathered sign, seen at an angle and cut to its outline.
 
@@ -33,7 +41,9 @@ def view(
     flat = _weathered(flat.convert("RGB"), rng)
     flat.putalpha(alpha)
 
-    angle = np.radians(rng.uniform(-tilt, tilt) if rng.random() < TILTED else rng.normal(0, 2))
+    angle = np.radians(
+        rng.uniform(-tilt.most, tilt.most) if rng.random() < tilt.share else rng.normal(0, 2)
+    )
     cos, sin = np.cos(angle), np.sin(angle)
     turn = np.array(
         [[cos, -sin, 0], [sin + rng.normal(0, 0.05), cos, 0], [*rng.normal(0, 0.08, 2) / size, 1]]

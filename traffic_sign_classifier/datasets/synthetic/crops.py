@@ -26,7 +26,7 @@ class CropMaker:
     size: int
     classes: list[SignClass]
     is_german: bool
-    tilt: float
+    tilt: camera.Tilt
     artwork: Artwork | None
     backgrounds: Tiles
     real_unknown: Pixels  # real signs of no class, and the locator's false alarms
@@ -81,7 +81,7 @@ class CropMaker:
                 rng,
             )
         if self.artwork and rng.random() < 0.2:  # a neighbour on the same pole
-            other = camera.view(self.artwork.choose(rng)[0], rng, DRAWN_SIDE, 0)
+            other = camera.view(self.artwork.choose(rng)[0], rng, DRAWN_SIDE, camera.UPRIGHT)
             y = top + sign.height + 1 if rng.random() < 0.5 else top - other.height - 1
             crop.paste(other, (left + (sign.width - other.width) // 2, y), other)
         crop.paste(sign, (left, top), sign)

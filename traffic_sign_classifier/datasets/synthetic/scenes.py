@@ -12,7 +12,7 @@ from ...media.boxes import MARGIN, Box, Boxes, as_boxes, box_intersection, share
 from ...media.images import Pixels
 from ..dataset import Integers, Split
 from . import camera, clutter, invented, tiles
-from .artwork import Artwork
+from .artwork import Artwork, pick
 from .camera import BILINEAR, log_uniform
 from .clutter import Rng
 from .crops import draw_pole
@@ -43,7 +43,7 @@ class WindowMaker:
     scenes: Tiles
     crops: Split
     artwork: Artwork | None
-    tilt: float
+    tilt: camera.Tilt
     seed: int
     false_alarms: Pixels  # of a draft of the locator
     _sprites: dict[tuple[int, int], _Sprite] = field(default_factory=dict)
@@ -141,6 +141,13 @@ class WindowMaker:
         kind = rng.random()
         if self.artwork and (kind < 0.75 or not len(self._clear_crops)):
             drawing = invented.sign(rng) if kind < 0.08 else self.artwork.choose(rng)[0]
+            if kind > 0.45 and len(self.crops):  # common signs more often: few have a yield's shape
+                label = int(self.crops.labels[rng.integers(len(self.crops))])
+                drawing = (
+                    pick(self.artwork.drawings[label], rng)
+                    if label in self.artwork.drawings
+                    else drawing
+                )
             return _Sprite(camera.view(drawing, rng, side, self.tilt, stretch))
         index = self._clear_crops[rng.integers(len(self._clear_crops))]
         pixels, (width, height) = self.crops.images(index), self.crops.sizes[index]
@@ -151,7 +158,7 @@ class WindowMaker:
     def _decoy(self, rng: Rng) -> Image.Image:
         side = log_uniform(rng, SMALLEST, 80)
         if rng.random() < 0.5:
-            return camera.view(invented.decoy(rng), rng, side, 0)
+            return camera.view(invented.decoy(rng), rng, side, camera.UPRIGHT)
         # A patch of something else, so that a seam alone never gives a sign away.
         patch = (
             self.scenes.pick(self.scenes.empty, rng).image.crop((0, 0, 64, 64))

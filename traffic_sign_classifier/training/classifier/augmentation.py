@@ -93,7 +93,8 @@ def _rotation(angle: tf.Tensor) -> tf.Tensor:
 
 def _choose_view(settings: Augment, rng: BatchRng) -> tuple[tf.Tensor, tf.Tensor]:
     """A matrix from output to source, about their centres, and the centre's shift in widths."""
-    turn = _rotation(rng.around_zero(math.radians(settings.rotation)))
+    angle = rng.around_zero(math.radians(settings.rotation))
+    turn = _rotation(angle * (1 + 2 * rng.bernoulli(settings.askew)) if settings.askew else angle)
     stretch = tf.eye(2) + rng.around_zero(settings.stretch, shape=(2, 2))
     zoom = tf.exp(rng.around_zero(settings.zoom, shape=(1, 1)))
     if settings.tight:
