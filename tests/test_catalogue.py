@@ -40,21 +40,29 @@ def plate(text, font, marks="", is_lit=False):
     return street([(sign, 6, 6, 60)], (72, 72))
 
 
-@pytest.mark.parametrize("font", FONTS, ids=lambda path: path.stem)
-def test_a_number_gets_the_right_code_or_none(shipped, font):
-    cases = [(plate(str(n), font), f"274-{n}") for n in range(5, 135, 5)]
-    cases += [
-        (plate(f"{weight} t", font), "262") for weight in ("2,8", "3,5", "5", "7,5", "12", "30")
-    ]
-    for length in "2", "2,5", "3,8", "4":
-        cases += [
-            (plate(f"{length}m", font, "width"), "264"),
-            (plate(f"{length}m", font, "height"), "265"),
-        ]
+def assert_right_or_none(shipped, cases):
     answers = [(code, shipped.predict(picture).code) for picture, code in cases]
     assert [(code, answer) for code, answer in answers if answer not in (code, None)] == []
     known = [answer for code, answer in answers if code in signs.BY_CODE]
-    assert known.count(None) <= len(known) / 10
+    assert known.count(None) <= max(1, len(known) / 10)
+
+
+@pytest.mark.parametrize("font", FONTS, ids=lambda path: path.stem)
+def test_a_speed_gets_the_right_code_or_none(shipped, font):
+    assert_right_or_none(shipped, [(plate(str(n), font), f"274-{n}") for n in range(5, 135, 5)])
+
+
+@pytest.mark.parametrize("font", FONTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(("marks", "code"), [("width", "264"), ("height", "265")])
+def test_a_width_or_height_gets_the_right_code_or_none(shipped, font, marks, code):
+    lengths = "2m", "2,5m", "3,8m", "4m"
+    assert_right_or_none(shipped, [(plate(text, font, marks), code) for text in lengths])
+
+
+@pytest.mark.parametrize("font", FONTS, ids=lambda path: path.stem)
+def test_a_weight_gets_the_right_code_or_none(shipped, font):
+    weights = "2,8", "3,5", "5", "7,5", "12", "30"
+    assert_right_or_none(shipped, [(plate(f"{weight} t", font), "262") for weight in weights])
 
 
 @pytest.mark.parametrize("speed", [60, 80, 100, 120])

@@ -46,7 +46,7 @@ def test_a_large_photo_keeps_small_signs_on_the_seams_between_its_parts(detector
     signs = [
         (14, seam - 12, seam - 12, 24),
         (17, seam - 60, 300, 120),
-        (38, 3960, 2100, 22),
+        (18, 3960, 2100, 22),
         (2, 300, 500, 1100),
     ]
     assert_found(detector.detect(street(signs, (4000, 2200))), signs)

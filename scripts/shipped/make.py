@@ -60,12 +60,20 @@ def lay_out(gtsrb: Path, gtsdb: Path, folder: Path) -> None:
     shutil.copy(Path(signs.__file__).with_suffix(".csv"), folder)
 
 
+def average(first: runs.Run, second: runs.Run, target: runs.Run) -> None:
+    """Copy the second run with the mean of both classifiers' weights, for `train` to finish."""
+    shutil.copytree(second.folder, target.folder, dirs_exist_ok=True)
+    shutil.rmtree(target.checkpoints)
+    save_weights([first.checkpoints, second.checkpoints], target.checkpoints)
+    target.result_file.unlink()
+
+
 def ship(run: runs.Run) -> None:
     """Copy what reading signs and `--init-from shipped` need."""
     shipped = runs.Run(runs.SHIPPED_DIR)
     shutil.rmtree(shipped.folder)
-    save_weights(run.checkpoints, shipped.checkpoints)
-    save_weights(runs.Run(run.locator_dir).checkpoints, runs.Run(shipped.locator_dir).checkpoints)
+    save_weights([run.checkpoints], shipped.checkpoints)
+    save_weights([runs.Run(run.locator_dir).checkpoints], runs.Run(shipped.locator_dir).checkpoints)
     files = run.record_file, run.seen_file, run.classifier_file, run.model_file, run.locator_file
     for path in (*files, run.result_file, run.history.path):
         shutil.copy(path, shipped.folder)
@@ -88,9 +96,10 @@ def main(gtsrb: Path, gtsdb: Path, artwork: Path, work_dir: Path) -> None:
         Draughtsman(artwork, drawings).draw_all()
     recipe = {"preset": "catalogue", "data_dir": data, "artwork": drawings}
     train(load_config(**recipe, model_dir=run.folder))
-    ship(
-        train(load_config(**recipe, **FINISH, init_from=run.folder, model_dir=work_dir / "finish"))
-    )
+    recipe |= FINISH | {"init_from": run.folder}
+    second, mean = train(load_config(**recipe, model_dir=work_dir / "finish")), work_dir / "mean"
+    average(run, second, runs.Run(mean))
+    ship(train(load_config(**recipe, model_dir=mean)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..media.boxes import Boxes, box_sizes, clip_boxes, merge_boxes, share_inside
+from ..media.boxes import Boxes, box_iou, box_sizes, clip_boxes, merge_boxes, share_inside
 from .network import Floats, Network
 
 # Each head gives each of its cells a score and a box, for signs of SMALLEST to LARGEST cells.
@@ -33,12 +33,17 @@ class Locator:
         self, image: Image.Image, min_score: float = MIN_SCORE, most: int = MOST_FOUND
     ) -> tuple[Boxes, NDArray[Any]]:
         """Return the boxes of likely signs, and their scores from 0 to 1, best first."""
-        parts = []
+        parts: list[NDArray[Any]] = []
         for level in self._levels(image):
             hits = np.concatenate(list(self._hits(level, min_score)))
-            if level is not image:  # smaller signs have been seen more sharply already
-                hits = hits[box_sizes(hits[:, :4]).max(axis=1) > self.handover / self.reduction]
-            parts.append(hits * (*np.tile(np.divide(image.size, level.size), 2), 1))
+            # Smaller signs have been seen more sharply already, so here they only refine a box.
+            is_large = box_sizes(hits[:, :4]).max(axis=1) > self.handover / self.reduction
+            hits = hits * (*np.tile(np.divide(image.size, level.size), 2), 1)
+            if parts:
+                sharper = np.concatenate(parts)
+                is_known = (box_iou(hits[:, :4], sharper[:, :4]) > 0.6).any(axis=1)
+                hits = hits[is_large | is_known]
+            parts.append(hits)
         found = np.concatenate(parts)
         found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
         boxes, scores = merge_boxes(found[:, :4], found[:, 4], 0.4, most)
