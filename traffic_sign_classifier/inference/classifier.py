@@ -92,7 +92,7 @@ class Classifier(Reader):
         size = self.image_size
         around = Image.fromarray(photo.cut(with_margin(reading.box, 0.5 + 2 * MARGIN), 2 * size))
         views = [around.rotate(angle, Image.Resampling.BILINEAR) for angle in (TURN, -TURN)]
-        crops = np.stack(views)[:, size // 2 :, size // 2 :][:, :size, :size]
+        crops = np.array(views, np.uint8)[:, size // 2 :, size // 2 :][:, :size, :size]
         rows = with_locator_doubt(self.probabilities(crops), np.full(2, reading.score))
         return reading._replace(probabilities=max(reading.probabilities, *rows, key=np.max))
 

@@ -88,8 +88,8 @@ class Video:
                 except av.InvalidDataError:  # the next key frame may be whole
                     is_damaged, frames = True, []
                 for frame in frames:
-                    is_timed = frame.time is not None and frame.time - start > time
-                    time = max(0, frame.time - start) if is_timed else time + 1 / self.rate
+                    stamp = time if frame.time is None else max(0, frame.time - start)
+                    time = stamp if stamp > time else time + 1 / self.rate
                     yield Frame(_upright(frame), time)
         except av.FFmpegError:
             is_damaged = True
