@@ -30,6 +30,8 @@ def read(files: Files, index: PictureIndex) -> Found:
         Note("Labels with no file, left out", missing),
         Note("Rows with no box, in a table of boxes, left out", boxless),
     ]
+    if boxless and not rows_of:  # their folders must not label them as whole scenes
+        raise UserError(str(notes[1]))
     annotations = {name: _annotation(rows) for name, rows in rows_of.items()}
     return Found("labels in CSV", annotations, notes, {})
 

@@ -149,7 +149,9 @@ def _is_german(titles: set[str], real: Dataset) -> bool:
 def _find(title: str, classes: list[SignClass]) -> int | None:
     label = tidy_label(title)
     fitting = (
-        i for i, sign in enumerate(classes) if label in (tidy_label(sign.name), str(sign.id))
+        i
+        for i, sign in enumerate(classes)
+        if label in (tidy_label(sign.name), str(sign.id), sign.name.removeprefix("Class "))
     )
     return next(fitting, None)
 
