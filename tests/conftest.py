@@ -45,10 +45,14 @@ def drawings(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def run(drawings, tmp_path_factory):
-    """One finished run, shared by the tests that only read it."""
+def can_train():
     if not CAN_TRAIN:
         pytest.skip("needs TensorFlow")
+
+
+@pytest.fixture(scope="session")
+def run(can_train, drawings, tmp_path_factory):
+    """One finished run, shared by the tests that only read it."""
     return train(load_config(data_dir=drawings, model_dir=tmp_path_factory.mktemp("run")))
 
 

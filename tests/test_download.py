@@ -49,14 +49,14 @@ def test_a_file_that_is_there_is_never_overwritten(cli, mirror):
     assert mine.read_text() == "mine"
 
 
-def test_train_fetches_into_the_default_folder_only(cli, mirror):
+def test_train_fetches_into_the_default_folder_only(can_train, cli, mirror):
     assert "dta: no such data folder" in cli("train", "--data-dir", "dta").stderr
     assert fetched() == []
     cli("train")
     assert fetched() == sorted(download.ARCHIVES)
 
 
-def test_with_no_network_it_gives_three_ways_on(cli, monkeypatch):
+def test_with_no_network_it_gives_three_ways_on(can_train, cli, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("TRAFFIC_SIGNS_DATA_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")

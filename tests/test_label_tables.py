@@ -64,7 +64,7 @@ def test_an_ambiguous_table_is_refused(table, message):
 def test_a_column_that_may_not_be_labels_is_not_guessed_at(cli):
     put("img/a.png")
     put("labels.csv", "filename,width\nimg/a.png,48")
-    assert "no 'filename' and 'label' columns (1): labels.csv" in cli("train").stderr
+    assert "no 'filename' and 'label' columns (1): labels.csv" in cli("explore").stderr
 
 
 def test_a_small_box_is_cut_out_or_named_and_never_becomes_the_whole_scene():

@@ -28,7 +28,7 @@ def test_a_folder_with_another_run_is_refused(cli, copy, drawings):
     assert "seed: 0 there, 7 here" in result.stderr
 
 
-def test_a_folder_with_other_files_is_refused(cli, run, drawings):
+def test_a_folder_with_other_files_is_refused(cli, can_train, drawings):
     Path("report.html").write_text("mine")
     assert "holds other files" in cli("train", "--data-dir", drawings, "--model-dir", ".").stderr
 
