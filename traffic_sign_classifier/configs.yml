@@ -1,7 +1,7 @@
 # Every training setting. These values are the default recipe; a preset, then --config FILE, then
 # flags override them. Changed settings start a new run and leave old ones alone.
 #
-# The default scores 99.62% on GTSRB's test set after 6 minutes on two cores: see docs/results.md.
+# docs/results.md has the measured accuracy and time.
 
 preset: null               # null, fast, best or paper: see the end of this file
 
@@ -86,14 +86,14 @@ checkpoint_seconds: 30     # each checkpoint is also validated
 summary_steps: 200         # how often TensorBoard is written to
 
 presets:
-  fast:                    # 99.45% in 1 minute
+  fast:                    # about a sixth of the time
     epochs: 4
     min_steps: 600
     learning_rate: 8e-3
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
     augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
 
-  best:                    # 99.83% in 51 minutes
+  best:                    # the most accurate on GTSRB, in about eight times the time
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
