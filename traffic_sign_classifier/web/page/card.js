@@ -2,7 +2,7 @@
 // Names reach the page through textContent alone, so they stay text.
 
 const clone = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+export const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(1).padStart(4, "0")}`;
 
 export class Card {

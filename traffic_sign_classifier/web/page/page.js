@@ -1,12 +1,11 @@
 // The batch: files are read one after another, in the order in which they came.
 
-import { Card } from "./card.js";
+import { Card, make } from "./card.js";
 import { ServerError, droppedFiles, upload } from "./upload.js";
 
 const COLUMNS = "path class_id code name confidence left top right bottom start end time latitude longitude".split(" ");
 
 const $ = (selector) => document.querySelector(selector);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const cards = [];
 let maxBytes = Infinity;
 let isReading = false;
