@@ -8,6 +8,7 @@ learning_rate: 8e-3
 schedule: linear
 weight_decay: 0.1
 label_smoothing: 0.1
+resizing: [1]
 seed: 0
 model: {image_size: 28, trim: 2, log_pixels: true, layer: plain, stem_channels: 16, stem_kernel: 3,
         stem_stride: 2, stem_pool: false, blocks: [1, 2], growth: 16, compression: 1.0, dropout: 0.0}
@@ -20,7 +21,7 @@ validation: {fraction: 0.35, min_tracks: 2}
 artwork: null
 backgrounds: null
 synthetic: {share: 0.5, images_per_class: 100, tilt: 30, tilted: 0.15}
-locator: {epochs: 1, min_steps: 150, max_steps: 150, batch_size: 8, learning_rate: 6e-3}
+locator: {epochs: 1, min_steps: 150, max_steps: 150, batch_size: 8, learning_rate: 6e-3, weight_decay: 0.1}
 init_from: null
 data_dir: data
 model_dir: null

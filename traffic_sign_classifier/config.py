@@ -3,38 +3,20 @@
 import difflib
 import math
 import os
-import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from .earlier_settings import ADDED_SETTINGS
 from .errors import UserError
+from .yaml_text import parse_yaml
 
 PACKAGED_CONFIGS = Path(__file__).with_name("configs.yml")
 MAX_FILE_BYTES = 100_000
-# What a run, or a copy of configs.yml, gets for a setting that is newer than itself.
-# Every new setting needs a line here, or users' runs are no longer known for their own.
-ADDED_SETTINGS: dict[str, Any] = {
-    "artwork": None,
-    "backgrounds": None,
-    "augment.tight": 0.0,
-    "augment.askew": 0.0,
-    "augment.unknown_signs": 0.04,
-    "synthetic.share": 0.5,
-    "synthetic.images_per_class": 300,
-    "synthetic.tilt": 30,
-    "synthetic.tilted": 0.15,
-    "locator.epochs": 20,
-    "locator.min_steps": 1500,
-    "locator.max_steps": 12000,
-    "locator.batch_size": 16,
-    "locator.learning_rate": 4e-3,
-}
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 FractionBelowOne = Annotated[float, Field(ge=0, lt=1)]
@@ -120,6 +102,7 @@ class LocatorRecipe(Section):
     max_steps: int = Field(ge=1, le=10**8)
     batch_size: int = Field(ge=2, le=1024)
     learning_rate: float = Field(gt=0)
+    weight_decay: Fraction
 
     def total_steps(self, signs: int) -> int:
         steps = max(self.min_steps, math.ceil(self.epochs * signs / self.batch_size))
@@ -136,6 +119,7 @@ class Config(Section):
     schedule: Literal["linear", "constant"]
     weight_decay: Fraction
     label_smoothing: FractionBelowOne
+    resizing: list[Annotated[float, Field(ge=0.4, le=1)]] = Field(min_length=1, max_length=20)
     seed: int = Field(ge=0, lt=2**31)
     model: Architecture
     augment: Augment
@@ -218,40 +202,6 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise UserError(f"--set {text}: write KEY=VALUE, as in --set model.growth=48")
     return key.strip(), parse_yaml(value, f"--set {key}")
-
-
-class _Loader(yaml.SafeLoader):
-    """Reads 1e-4 as a number and 010 as ten, and refuses a key that is given twice."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for key in keys:
-            if keys.count(key) > 1:
-                raise yaml.YAMLError(f"'{key}' is set twice")
-        return super().construct_mapping(node, deep)
-
-    def fetch_alias(self) -> None:
-        raise yaml.YAMLError("aliases (*name) are not supported")  # they can grow without bound
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
-)
-_Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"^0\d+$"), "0")
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
-
-
-def parse_yaml(text: str | bytes, origin: str, as_text: bool = False) -> Any:
-    """Parse YAML, or raise UserError. With `as_text`, "no" and "010" stay as they are written."""
-    try:
-        return yaml.load(text, yaml.BaseLoader if as_text else _Loader)
-    except yaml.reader.ReaderError as error:
-        raise UserError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{origin}{line}: not valid YAML: {error.problem}") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{origin}: {error}") from error
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ learning_rate: 6e-3
 schedule: linear           # linear (a short warm-up, then down to zero) or constant
 weight_decay: 0.1
 label_smoothing: 0.1
+resizing: [1]
 seed: 0
 
 model:
@@ -75,6 +76,7 @@ locator:                   # the network that finds signs, trained where the dat
   max_steps: 12000
   batch_size: 16
   learning_rate: 4e-3
+  weight_decay: 0.03
 
 init_from: null            # a run whose weights to start from, or `shipped`
 

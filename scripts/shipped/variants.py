@@ -24,61 +24,9 @@ OFFICIAL = "official"  # digits cut from the artwork
 LIMITS = [5, *range(10, 140, 10)]
 NO_LIMITS = [*range(15, 135, 10), 3, 6, 7, 8, 12, 140, 150]
 LIT = ["101", "101-51", "114", "123", "124", "276", "277"]
-WEIGHTS = [
-    "1,5",
-    "2",
-    "2,8",
-    "3",
-    "3,5",
-    "4",
-    "5",
-    "6",
-    "7,5",
-    "8",
-    "9",
-    "10",
-    "12",
-    "16",
-    "18",
-    "20",
-    "24",
-    "30",
-    "40",
-]
-LENGTHS = [
-    "1,8",
-    "2",
-    "2,1",
-    "2,2",
-    "2,5",
-    "2,7",
-    "3",
-    "3,2",
-    "3,4",
-    "3,5",
-    "3,6",
-    "3,9",
-    "4",
-    "4,2",
-    "4,5",
-    "5",
-]
-SYLLABLES = [
-    "al",
-    "bach",
-    "berg",
-    "burg",
-    "dorf",
-    "en",
-    "feld",
-    "gen",
-    "hau",
-    "heim",
-    "lin",
-    "ro",
-    "sen",
-    "wit",
-]
+WEIGHTS = ["1,5", "2,8", "3,5", "7,5", *map(str, [*range(2, 11), 12, 15, 16, 18, 20, 24, 30, 40])]
+LENGTHS = [f"{dm / 10:g}".replace(".", ",") for dm in (18, 20, 21, 22, 25, 27, *range(30, 51, 2))]
+SYLLABLES = "al bach berg burg dorf en feld gen hau heim lin ro sen wit".split()  # noqa: SIM905
 NOT_ONE_SIGN = "156-", "224-51"  # a sign on a board or on a marker: as unknown, it would mislead
 
 
@@ -103,7 +51,7 @@ class Draughtsman:
             self._towns(font)
         for code in LIT:
             self._save(f"{code}/others", self.official(code), copies=2)
-            self._save(f"{code}/others", _lit(self.official(code)))
+            self._save(f"{code}/others", _lit(self.official(code), self.rng))
         for code in (
             "209-30",
             "211",
@@ -123,16 +71,13 @@ class Draughtsman:
             end = Image.fromarray(np.minimum(end, self.official("282")))
             if number in LIMITS:
                 self._save(f"274-{number}/typefaces", limit)
-                self._save(
-                    f"274-{number}/typefaces",
-                    _lit(limit),
-                    copies=self.rng.integers(2) + (font == OFFICIAL),
-                )
+                self._save(f"274-{number}/lit", _lit(limit, self.rng) if number > 30 else limit)
                 self._save(f"278-{number}/typefaces", end)
             else:
                 self._save("_unknown/limits", limit)
                 self._save("_unknown/more limits", limit, copies=number < 100)
-                self._save("_unknown/more limits", _lit(limit) if self.rng.random() < 0.5 else end)
+                other = _lit(limit, self.rng) if self.rng.random() < 0.5 else end
+                self._save("_unknown/more limits", other)
         for number in range(30, 110, 10):
             blue = self._erased("275-30", (40, 62, 216, 194), (128, 30))
             minimum = self._written(blue, str(number), font, (128, 128), (160, 112), "white")
@@ -145,10 +90,9 @@ class Draughtsman:
     def _measures(self, font: str) -> None:
         for weight in WEIGHTS:
             size = min(150, 45 * len(weight) + 35), 88
-            self._save(
-                "262/typefaces",
-                self._written(self.official("250"), f"{weight}|t", font, (128, 128), size),
-            )
+            plate = self._written(self.official("250"), f"{weight}|t", font, (128, 128), size)
+            # Whole numbers are the ones that look like speeds.
+            self._save("262/fractions" if "," in weight else "262/whole", plate)
         for weight in self.rng.choice(WEIGHTS, 3):
             blank = self._erased("263-8", (84, 50, 172, 112), (128, 200))
             self._save(
@@ -157,10 +101,10 @@ class Draughtsman:
         for length in LENGTHS:
             for code, turn, width in ("265", 0, 150), ("264", 90, 122):
                 blank = self._erased("265-3,8", (46, 82, 210, 178), (128, 75)).rotate(turn)
-                size = min(width, 40 * len(length) + 65), 80
-                self._save(
-                    f"{code}/typefaces", self._written(blank, f"{length}|m", font, (128, 128), size)
-                )
+                size = min(width, 40 * len(length) + 65), self.rng.integers(75, 100)
+                for unit in "|m", "^m":
+                    plate = self._written(blank, length + unit, font, (128, 128), size)
+                    self._save(f"{code}/fractions" if "," in length else f"{code}/whole", plate)
 
     def _towns(self, font: str) -> None:
         def name() -> str:
@@ -186,7 +130,7 @@ class Draughtsman:
         size: tuple[int, int],
         colour: str = "black",
     ) -> Image.Image:
-        """Fit the text into about `size`. What follows a "|" is a unit, which is often smaller."""
+        """Fit the text into about `size`. A smaller unit may follow "|", or "^" if raised."""
         ink = self._official_digits(text) if font == OFFICIAL else self._typeset(text, font)
         width, height = (np.array(size) * self.rng.uniform([0.82, 0.75], 1.03)).astype(int).tolist()
         width = min(width, round(1.15 * height * ink.width / ink.height))
@@ -200,15 +144,16 @@ class Draughtsman:
         font = (
             ImageFont.truetype(name, 120) if name.endswith(".ttf") else ImageFont.load_default(120)
         )
-        number, _, unit = text.partition("|")
+        number, _, unit = text.replace("^", "|").partition("|")
         if unit and self.rng.random() < 0.3:
             number = number.replace(",", ".")
         ink, bolder = Image.new("L", (2400, 240)), int(self.rng.integers(3))
         pen = ImageDraw.Draw(ink)
         pen.text((20, 160), number, 255, font, "ls", stroke_width=bolder)
         start = 20 + font.getlength(number) + self.rng.uniform(2, 28)
-        smaller = font.font_variant(size=self.rng.uniform(70, 120))
-        pen.text((start, 160), unit, 255, smaller, "ls", stroke_width=bolder)
+        is_raised = "^" in text and self.rng.random() < 0.6
+        smaller = font.font_variant(size=self.rng.uniform(55, 80 if is_raised else 120))
+        pen.text((start, 160 - 50 * is_raised), unit, 255, smaller, "ls", stroke_width=bolder)
         return ink.crop(ink.getbbox())
 
     def _official_digits(self, text: str) -> Image.Image:
@@ -250,7 +195,7 @@ class Draughtsman:
             image.reduce(2).save(folder / f"{len(list(folder.iterdir()))}.png", compress_level=1)
 
 
-def _lit(sign: Image.Image) -> Image.Image:
+def _lit(sign: Image.Image, rng: np.random.Generator) -> Image.Image:
     """As on a motorway's gantry: white on black, in a thinner ring that glows."""
     pixels = np.asarray(sign).astype(int)
     is_red = (pixels[..., 0] > pixels[..., 1] + 40) & (pixels[..., 3] > 0)
@@ -259,4 +204,6 @@ def _lit(sign: Image.Image) -> Image.Image:
     )
     colours = np.dstack([lit.clip(15)] * 3)
     colours[ndimage.binary_erosion(is_red, iterations=4)] = 255, 60, 45
+    glow = ndimage.gaussian_filter(colours, (*[rng.uniform(3, 9)] * 2, 0)) * rng.uniform(0, 1.2)
+    colours = (colours + glow).clip(max=255)
     return Image.fromarray(np.dstack([colours, pixels[..., 3]]).astype(np.uint8))

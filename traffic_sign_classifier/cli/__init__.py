@@ -4,43 +4,26 @@ import errno
 import io
 import logging
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import UserError
-from ..terminal import Advance, log_to_stderr, printable, progress, some_of
+from ..terminal import log_to_stderr, printable
+from . import reading
+from .options import (
+    FILE,
+    FOLDER,
+    data_option,
+    format_option,
+    model_option,
+    run_data_option,
+    run_option,
+    set_option,
+)
 
 logger = logging.getLogger(__name__)
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
-FILE = click.Path(dir_okay=False, path_type=Path)
-MOST_PLOTTED = 40
-
-data_option = click.option("--data-dir", type=FOLDER, default="data", show_default=True)
-run_option = click.option(
-    "--model-dir",
-    type=FOLDER,
-    help="A run folder.  [default: models/latest, else the shipped model]",
-)
-run_data_option = click.option(
-    "--data-dir", type=FOLDER, help="[default: the folder that the run trained on, else data]"
-)
-model_option = click.option(
-    "--model-dir", type=FOLDER, help="A run, such as models/latest.  [default: the shipped model]"
-)
-paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
-set_option = click.option(
-    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any key of configs.yml."
-)
-
-
-def format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    choice = click.Choice(formats, case_sensitive=False)
-    return click.option("--format", "style", type=choice, default=formats[0], show_default=True)
 
 
 class Commands(click.Group):
@@ -164,98 +147,8 @@ def evaluate(style: str, **options: Any) -> None:
     output.evaluation(evaluate(**options), style)
 
 
-@main.command()
-@paths_argument
-@model_option
-@click.option("--top", type=click.IntRange(min=1), default=5, show_default=True)
-@format_option("table", "json", "csv")
-@click.option(
-    "--plot",
-    type=FILE,
-    help=f"Draw the first {MOST_PLOTTED} images and their guesses into this PNG file.",
-)
-def predict(
-    paths: tuple[str, ...], model_dir: Path | None, top: int, style: str, plot: Path | None
-) -> None:
-    """Name the main sign in each image, or in a folder of them."""
-    from ..inference.classifier import Classifier
-    from ..inference.results import Failure, Prediction
-    from ..storage import check_replaceable
-    from . import streams
-
-    files = _files(paths)
-    if plot:
-        if plot.suffix.lower() != ".png" or not plot.parent.is_dir():
-            raise UserError(f"--plot {plot}: name a .png file, in a folder that exists.")
-        check_replaceable(plot)
-        files = [
-            name for name in files if not (plot.exists() and Path(name).resolve() == plot.resolve())
-        ]
-    classifier = Classifier.load(model_dir)
-    logger.info("%s", classifier)
-    shown: list[Prediction] = []
-    failures = 0
-    with (
-        streams.predictions(style, files, classifier.classes, top) as write,
-        _progress() as advance,
-    ):
-        for done, outcome in enumerate(classifier.predict_each(files, top), start=1):
-            advance(done, len(files))
-            if isinstance(outcome, Failure):
-                logger.error("%s", outcome)
-                failures += 1
-            else:
-                write(outcome)
-                shown += [outcome] * (len(shown) < MOST_PLOTTED)
-    if plot and shown:
-        from ..reporting.figures import top_guesses
-
-        plot.write_bytes(top_guesses([str(each.path) for each in shown], shown).png())
-        logger.info(f"Drew {len(shown)} of {len(files) - failures:,} in {plot}.")
-    sys.exit(failures > 0)
-
-
-@main.command()
-@paths_argument
-@model_option
-@click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.5, show_default=True)
-@format_option("table", "json", "csv", "geojson", "coco")
-@click.option(
-    "--annotate", type=FOLDER, help="Write copies with the signs marked into this folder."
-)
-@click.option("--crops", type=FOLDER, help="Write each sign into this folder, in a folder a class.")
-def detect(
-    paths: tuple[str, ...],
-    model_dir: Path | None,
-    min_confidence: float,
-    style: str,
-    annotate: Path | None,
-    crops: Path | None,
-) -> None:
-    """Find and name every sign in photos and videos."""
-    from ..inference.detector import Detector
-    from ..inference.results import Failure
-    from ..media.folders import is_video_name
-    from ..workflows.detect import Detecting, without_outputs
-    from . import streams
-
-    files = without_outputs(_files(paths, videos=True), annotate, crops)
-    if style == "coco" and (videos := list(filter(is_video_name, files))):
-        raise UserError(f"--format coco is for photos, and these are videos: {some_of(videos)}")
-    detector = Detector.load(model_dir)
-    logger.info("%s", detector)
-    results = Detecting(detector, files, min_confidence, annotate, crops)
-    finished = failures = 0
-    with streams.detections(style, files, detector.classes) as write, _progress() as advance:
-        for result in results:
-            if isinstance(result, Failure):
-                logger.error("%s", result)
-                failures += 1
-            else:
-                write(result)
-                advance(finished + result.done, len(files))
-                finished += result.done == 1
-    sys.exit(failures > 0)
+main.add_command(reading.predict)
+main.add_command(reading.detect)
 
 
 @main.command()
@@ -308,17 +201,3 @@ def serve(model_dir: Path | None, host: str, port: int) -> None:
     from ..web.server import serve
 
     serve(model_dir, host, port)
-
-
-def _files(paths: tuple[str, ...], videos: bool = False) -> list[str]:
-    from ..media.folders import expand
-
-    files, others = expand(paths, videos)
-    if others:
-        logger.info(f"Not images, passed over ({len(others):,}): {some_of(others)}")
-    return files
-
-
-def _progress() -> AbstractContextManager[Advance]:
-    """A bar would tangle with results that go to the same terminal."""
-    return progress("Reading", as_bar=not sys.stdout.isatty())

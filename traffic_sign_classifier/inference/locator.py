@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..media.boxes import Boxes, box_iou, box_sizes, clip_boxes, merge_boxes, share_inside
+from ..media.images import pixels_of
 from .network import Floats, Network
 
 # Each head gives each of its cells a score and a box, for signs of SMALLEST to LARGEST cells.
@@ -18,7 +19,7 @@ SMALLEST, TYPICAL, LARGEST = 1.6, 3.5, 4.5
 
 TILE, CONTEXT = 1920, 96  # px; a larger photo is read in overlapping parts, to bound memory
 MIN_SCORE = 0.35
-MOST_FOUND = 500
+MOST_FOUND, MOST_HITS = 500, 5000  # signs in a photo, and cells at each scale
 
 
 class Locator:
@@ -36,13 +37,15 @@ class Locator:
         parts: list[NDArray[Any]] = []
         for level in self._levels(image):
             hits = np.concatenate(list(self._hits(level, min_score)))
+            hits = hits[np.argsort(-hits[:, 4])[:MOST_HITS]]
             # Smaller signs have been seen more sharply already, so here they only refine a box.
             is_large = box_sizes(hits[:, :4]).max(axis=1) > self.handover / self.reduction
             hits = hits * (*np.tile(np.divide(image.size, level.size), 2), 1)
-            if parts:
-                sharper = np.concatenate(parts)
-                is_known = (box_iou(hits[:, :4], sharper[:, :4]) > 0.6).any(axis=1)
-                hits = hits[is_large | is_known]
+            if parts and len(hits):
+                sharper = np.concatenate(parts)[:, :4]
+                some = np.array_split(hits[:, :4], 1 + len(hits) // 100)  # to bound memory
+                overlaps = np.hstack([box_iou(each, sharper).max(1, initial=0) for each in some])
+                hits = hits[is_large | (overlaps > 0.6)]
             parts.append(hits)
         found = np.concatenate(parts)
         found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
@@ -64,7 +67,7 @@ class Locator:
             start = np.maximum(np.subtract(corner, CONTEXT), 0)
             end = np.minimum(np.add(corner, TILE + CONTEXT), image.size)
             end += -end % STRIDES[-1]  # what lies beyond the photo is black, as in training
-            pixels = np.asarray(image.crop((*start.tolist(), *end.tolist())))
+            pixels = pixels_of(image, (*start.tolist(), *end.tolist()))
             for stride, cells in zip(STRIDES, self.network.outputs(pixels[None]), strict=False):
                 first = (corner - start) // stride
                 own = cells[0, first[1] :, first[0] :][: TILE // stride, : TILE // stride]

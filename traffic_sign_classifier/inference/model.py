@@ -33,7 +33,7 @@ class Model:
         # The longest side of an image that may be a ready crop. Format 1 did not record it.
         is_german = all(sign.code for sign in self.classes)
         self.crop_side: float = record.get("crop_side", CROP_SIDE if is_german else float("inf"))
-        self.network = Network(run.classifier_file)
+        self.network = Network(run.quickest_classifier)
 
     @classmethod
     def load(cls, model_dir: str | Path | None = None) -> Self:

@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 class Reader(Model):
     @cached_property
     def locator(self) -> Locator:
-        return Locator(runs.Run(self.folder).locating.locator_file)
+        return Locator(runs.Run(self.folder).quickest_locator)
 
     def read(self, photo: Photo, whole: Floats | None = None) -> list[Reading]:
         """Return every likely sign once, named or not.

@@ -75,7 +75,8 @@ def merge_boxes(
         leader = scores.argmax()
         same = box_iou(boxes, boxes[leader])[:, 0] > iou
         same[leader] = True
-        merged.append(np.average(boxes[same], axis=0, weights=scores[same] ** 4))
+        weights = scores[same, None] ** 4
+        merged.append((boxes[same] * weights).sum(axis=0) / weights.sum())
         best.append(scores[leader])
         boxes, scores = boxes[~same], scores[~same]
     return as_boxes(merged), np.array(best)

@@ -23,7 +23,7 @@ Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000
 MAX_TRANSPARENT_PIXELS = 100_000_000  # beyond it they are halved, as flattening needs a copy
-STRIP = 256  # rows
+STRIP, CACHED_STRIP = 256, 48  # rows
 # Pillow reads more than these, some of them by running other programs.
 FORMATS = ("PPM", "JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
 TURNS = {  # by EXIF orientation
@@ -191,6 +191,19 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     values = np.asarray(image, np.float32)
     white = next((level for level in (1, 255, 65535) if values.max() <= level), values.max())
     return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def pixels_of(image: Image.Image, box: tuple[int, int, int, int]) -> Pixels:
+    """Return a box of an RGB image, black where it overhangs.
+
+    Pillow copies three times on the way to an array. In strips, those copies stay in the cache.
+    """
+    left, top, right, bottom = box
+    pixels = np.empty((bottom - top, right - left, 3), np.uint8)
+    for y in range(top, bottom, CACHED_STRIP):
+        strip = image.crop((left, y, right, min(y + CACHED_STRIP, bottom)))
+        pixels[y - top : y - top + CACHED_STRIP] = strip
+    return pixels
 
 
 def model_input(image: Image.Image, size: int, box: Box | None = None) -> Pixels:

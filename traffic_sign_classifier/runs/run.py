@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..earlier_settings import ADDED_SETTINGS
 from ..errors import UserError
 from ..media.folders import is_system_file
 from ..signs import SignClass
@@ -34,6 +35,10 @@ def _file(name: str) -> Any:
     return property(lambda run: run.folder / name)
 
 
+def _if_there(path: Path) -> Path | None:
+    return path if path.exists() else None
+
+
 @dataclass(frozen=True)
 class Run:
     """run.json is written first, and says what the run is. result.json comes last."""
@@ -46,6 +51,8 @@ class Run:
     classifier_file = _file("model.onnx")
     model_file = _file("model.json")
     locator_file = _file("locator.onnx")
+    int8_classifier_file = _file("model.int8.onnx")
+    int8_locator_file = _file("locator.int8.onnx")
     locator_dir = _file("locator")  # its checkpoints and history
     saved_model = _file("saved_model")
     report_file = _file("report.html")
@@ -60,8 +67,6 @@ class Run:
     @cached_property
     def settings(self) -> Identity:
         """With the settings that are newer than the run filled in."""
-        from ..config import ADDED_SETTINGS  # slow to import, and `predict` has no use for it
-
         stored = self.record["settings"]
         return stored | {key: value for key, value in ADDED_SETTINGS.items() if key not in stored}
 
@@ -91,6 +96,14 @@ class Run:
     def locating(self) -> "Run":
         """The run whose locator serves this one: itself, or else the shipped one."""
         return self if self.locator_file.exists() else Run(SHIPPED_DIR)
+
+    @property
+    def quickest_classifier(self) -> Path:
+        return _if_there(self.int8_classifier_file) or self.classifier_file
+
+    @property
+    def quickest_locator(self) -> Path:
+        return _if_there(self.locating.int8_locator_file) or self.locating.locator_file
 
     @property
     def is_shipped(self) -> bool:

@@ -16,8 +16,8 @@ from ..runs import Run
 from ..storage import write_record
 
 MOST_SEARCHED = 1000  # scenes
-ALARMS_PER_SCENE = 8
-ALARM_SCORE = 0.1  # below the usual threshold, since the locator has learnt these scenes
+ALARMS_PER_SCENE = 12
+ALARM_SCORE = 0.05  # below the usual threshold, since the locator has learnt these scenes
 NON_SIGN_SHARE = 0.15  # of the calibration images
 COARSE_SIDE = 14  # px, at which any model makes some mistakes
 

@@ -17,6 +17,7 @@ from ..evaluation.crops import score
 from ..inference import locator, reader
 from ..inference.confidence import ANSWER_FROM, TRUSTED_SCORE
 from ..inference.model import Model
+from ..inference.network import Network
 from ..media.boxes import MARGIN
 from ..media.folders import is_system_file
 from ..runs import Run
@@ -39,6 +40,7 @@ def export(
         raise UserError(f"{output} holds other files. Choose a new or empty --output.")
     run = runs.find(model_dir or runs.SHIPPED_DIR)
     original = Model(run.folder)
+    original.network = Network(run.classifier_file)  # not an int8 copy that the run may have
     with tempfile.TemporaryDirectory() as scratch:
         if run.is_shipped and not data_dir and not holds_data(DEFAULT_DATA_DIR):
             logger.warning(
@@ -51,9 +53,10 @@ def export(
         target = Run(Path(scratch, "export"))
         target.folder.mkdir()
         _write_record(run, target, original)
-        exported = (_write_tflite if kind == "tflite" else _write_int8)(
-            run, target, original, dataset
-        )
+        if kind == "tflite":
+            exported = _write_tflite(run, target, original)
+        else:
+            exported = _write_int8(run, target, dataset)
         split = list(dataset.splits)[-1]
         evaluations = {
             title: Evaluation(split, score(model, dataset, split), None, len(model.classes), None)
@@ -87,20 +90,21 @@ def _write_record(run: Run, target: Run, model: Model) -> None:
     write_record(target.model_file, read_record(run.model_file) | thresholds)
 
 
-def _write_int8(run: Run, target: Run, original: Model, dataset: Dataset) -> Model:
-    from ..inference.quantisation import quantise
+def _write_int8(run: Run, target: Run, dataset: Dataset) -> Model:
+    from ..inference.quantisation import quantise_classifier
 
     split = next(iter(dataset.splits.values()))
     chosen = np.random.default_rng(0).permutation(len(split))[:CALIBRATION_IMAGES]
-    quantise(run.classifier_file, target.classifier_file, split.images(np.sort(chosen)))
+    quantise_classifier(run.classifier_file, target.classifier_file, split.images(np.sort(chosen)))
     # With its records, the folder serves as --model-dir.
-    for path in run.locating.locator_file, run.result_file, run.seen_file:
+    locators = run.locating.locator_file, run.locating.int8_locator_file
+    for path in *locators, run.result_file, run.seen_file:
         if path.exists():
             shutil.copy(path, target.folder)
     return Model(target.folder)
 
 
-def _write_tflite(run: Run, target: Run, original: Model, dataset: Dataset) -> Model:
+def _write_tflite(run: Run, target: Run, original: Model) -> Model:
     from ..training import tflite
 
     classifier = tflite.classifier(run)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...config import parse_yaml
 from ...errors import UserError
 from ...media.boxes import Box
+from ...yaml_text import parse_yaml
 from ..files import Files
 from ..listing import Annotation, Found, Label, Note
 from ..names import split_in, split_of

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import resvg_py
@@ -57,9 +58,13 @@ class Artwork:
         )
 
     def choose(self, rng: Rng) -> tuple[Image.Image, int]:
-        """Return a drawing and its label. Every class is as likely, however many it has."""
-        label = list(self.drawings)[rng.integers(len(self.drawings))]
+        """Return a drawing and its label. A class counts once for each folder, up to three."""
+        label = self._labels[rng.integers(len(self._labels))]
         return pick(self.drawings[label], rng), label
+
+    @cached_property
+    def _labels(self) -> list[int]:
+        return [label for label, groups in self.drawings.items() for _ in groups[:3]]
 
 
 def pick(groups: list[list[Drawing]], rng: Rng) -> Image.Image:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
 
-from .clutter import Rng
+from .clutter import Rng, paint, scribble
 
 BILINEAR = Image.Resampling.BILINEAR
 EYE = np.eye(3)
+DEFACED = 0.15  # share of the signs
+BLOTCHES = (240, 240, 245), (225, 225, 215), (70, 110, 40), (90, 65, 40)  # snow, wear, leaves, rust
 
 
 class Tilt(NamedTuple):
@@ -20,6 +22,7 @@ class Tilt(NamedTuple):
 
 
 UPRIGHT = Tilt(0, 0)
+_SOLID = [0] * 110 + [1] * 146  # by alpha
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -38,16 +41,18 @@ def view(
     width, height = size.round().astype(int).tolist()
     flat = drawing.resize((width, height), BILINEAR)
     alpha = flat.getchannel("A")
-    flat = _weathered(flat.convert("RGB"), rng)
+    flat = flat.convert("RGB")
+    if rng.random() < DEFACED:
+        _deface(flat, rng)
+    flat = _weathered(flat, rng)
     flat.putalpha(alpha)
 
-    angle = np.radians(
-        rng.uniform(-tilt.most, tilt.most) if rng.random() < tilt.share else rng.normal(0, 2)
-    )
+    is_tilted = rng.random() < tilt.share
+    angle = np.radians(rng.uniform(-tilt.most, tilt.most) if is_tilted else rng.normal(0, 2))
     cos, sin = np.cos(angle), np.sin(angle)
-    turn = np.array(
-        [[cos, -sin, 0], [sin + rng.normal(0, 0.05), cos, 0], [*rng.normal(0, 0.08, 2) / size, 1]]
-    )
+    # From nearby and below, a sign is also sheared and tapers.
+    shear, *taper = rng.normal(0, (0.05, 0.08, 0.08)) * (2.2 if is_tilted else 1)
+    turn = np.array([[cos, -sin, 0], [sin + shear, cos, 0], [*np.clip(taper, -0.4, 0.4) / size, 1]])
     corners = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) * size[:, None] / 2
     seen = turn @ np.vstack([corners, np.ones(4)])
     seen = seen[:2] / seen[2]
@@ -55,7 +60,8 @@ def view(
     back = _shift(size / 2) @ _inverse(turn) @ _shift(start)
     coefficients = (back / back[2, 2]).ravel()[:8].tolist()
     sign = flat.transform(extent.tolist(), Image.Transform.PERSPECTIVE, coefficients, BILINEAR)
-    return sign.crop(sign.getbbox())
+    # The soft edge is left out, or a small sign's box would be a tenth too large.
+    return sign.crop(sign.getchannel("A").point(_SOLID).getbbox())
 
 
 def with_stroke(drawing: Image.Image, change: int) -> Image.Image:
@@ -96,6 +102,25 @@ def recoloured(image: Image.Image, mix: NDArray[np.float64], black: float = 0) -
 
 def saturation(amount: float) -> NDArray[np.float64]:
     return amount * EYE + (1 - amount) / 3
+
+
+def _deface(image: Image.Image, rng: Rng) -> None:
+    """Add stickers and graffiti, or blotches."""
+    if rng.random() < 0.5:
+        for _ in range(rng.integers(1, 9)):
+            scribble(image, rng, min(image.size) * rng.uniform(0.06, 0.18), paint(rng))
+    else:
+        mask = _blotches(int(rng.integers(256))).resize(image.size, BILINEAR)
+        image.paste(BLOTCHES[rng.integers(len(BLOTCHES))], mask=mask)
+
+
+@cache
+def _blotches(number: int) -> Image.Image:
+    """A mask that covers a fifth at most."""
+    rng = np.random.default_rng(number)
+    layers = (Image.fromarray(rng.random((n, n), np.float32)) for n in (4, 12, 40))
+    field = np.sum([np.asarray(each.resize((64, 64), BILINEAR)) for each in layers], axis=0)
+    return Image.fromarray(field > np.quantile(field, rng.uniform(0.8, 0.95))).convert("L")
 
 
 def _weathered(image: Image.Image, rng: Rng) -> Image.Image:

@@ -5,7 +5,7 @@ import string
 import numpy as np
 from PIL import Image, ImageDraw
 
-from .clutter import Rng, font
+from .clutter import Rng, font, paint
 
 SIDE = 96
 RED, BLUE, YELLOW, GREEN = (195, 25, 35), (20, 75, 160), (245, 195, 20), (15, 120, 70)
@@ -77,8 +77,12 @@ def speed_limit(rng: Rng, number: int) -> Image.Image:
 
 
 def decoy(rng: Rng) -> Image.Image:
-    """Draw a traffic light, one of its lamps, or the back of a sign."""
-    shade, kind = int(rng.uniform(10, 60)), rng.integers(3)
+    """Draw a traffic light, one of its lamps, the back of a sign, lettering or a gap of sky."""
+    shade, kind = int(rng.uniform(10, 60)), rng.choice([0, 1, 2, 2, 3, 4])
+    if kind == 3:
+        return _lettering(rng)
+    if kind == 4:
+        return _gap(rng, shade)
     if kind == 0:
         return _lamp(rng, shade)
     if kind == 1:
@@ -92,15 +96,39 @@ def decoy(rng: Rng) -> Image.Image:
                 pen.circle(middle, rng.uniform(3, 9), (255, 245, 220))
         return image.crop((0, 32 * lit, 44, 32 * lit + 44)) if rng.random() < 0.3 else image
     grey, edge = (
-        int(rng.uniform(50, 180)) + rng.integers(-8, 9, 3) + d for d in (0, rng.integers(-30, 30))
+        int(rng.uniform(50, 180)) + rng.integers(-8, 9, 3) + d for d in (0, rng.integers(-30, 70))
     )
     outline = rng.choice(["disc", "triangle", "diamond", "board"])
     image = _plate(outline, tuple(edge.tolist()), tuple(grey.tolist()))
-    pen, pole = ImageDraw.Draw(image), (int(rng.uniform(30, 200)),) * 3
+    pen, pole = ImageDraw.Draw(image), (int(rng.uniform(30, 240)),) * 3
     for y in 38, 62:
         pen.line((30, y, 66, y), (shade + 30,) * 3, 3)
-    pen.line((48, 12, 48, SIDE), pole, int(rng.integers(5, 11)))
+    pen.line((48, rng.uniform(0, 20), 48, SIDE), pole, int(rng.integers(5, 18)))
     return image.rotate(180) if rng.random() < 0.4 else image
+
+
+def _lettering(rng: Rng) -> Image.Image:
+    """Part of a shop's name, in which an O is much like "No vehicles", or a round logo."""
+    image = Image.new("RGBA", (SIDE, SIDE), paint(rng) if rng.random() < 0.5 else WHITE)
+    pen, ink = ImageDraw.Draw(image), paint(rng) if rng.random() < 0.5 else RED
+    left, right = rng.choice(list(string.ascii_letters), 2).tolist()
+    if rng.random() < 0.6:
+        text = left + rng.choice(list("OOOQDCGAVo06")) + right
+        pen.text((48, 48), text, ink, font(96), "mm", stroke_width=int(rng.integers(1, 6)))
+    else:
+        pen.circle((48, 48), rng.uniform(32, 44), ink)
+        pen.text((48, 48), left + rng.choice([right, ""]), WHITE, font(54), "mm", stroke_width=2)
+    return image
+
+
+def _gap(rng: Rng, shade: int) -> Image.Image:
+    """Sky between leaves or roofs, which is often a white triangle with a reddish fringe."""
+    image = Image.new("RGBA", (SIDE, SIDE), tuple((shade + rng.integers(0, 40, 3)).tolist()))
+    corners = np.reshape(_corners("triangle", rng.uniform(0.6, 1)), (3, 2))
+    ragged = np.linspace(corners, np.roll(corners, -1, axis=0), 4, endpoint=False, axis=1)
+    points = (ragged + rng.normal(0, 5, ragged.shape)).ravel().tolist()
+    ImageDraw.Draw(image).polygon(points, WHITE, (3 * shade, shade, shade), int(rng.integers(3)))
+    return image.rotate(180) if rng.random() < 0.7 else image
 
 
 def _lamp(rng: Rng, shade: int) -> Image.Image:

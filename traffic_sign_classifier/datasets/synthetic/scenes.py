@@ -32,6 +32,13 @@ class Window(NamedTuple):
     signs: Boxes
     ignored: Boxes
 
+    def mirrored(self) -> "Window":
+        signs, ignored = (
+            boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
+            for boxes in (self.signs, self.ignored)
+        )
+        return Window(self.image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), signs, ignored)
+
 
 class _Sprite(NamedTuple):
     image: Image.Image
@@ -97,9 +104,6 @@ class WindowMaker:
             corner = corner.clip(tiles.SIDE / 2 - 0.85 * reach, tiles.SIDE / 2 - 0.15 * reach)
         image = tile.image.resize((SIDE, SIDE), BILINEAR, (*corner, *(corner + reach)))
         boxes = (tile.boxes - np.tile(corner, 2)) * np.tile(SIDE / reach, 2)
-        if rng.random() < 0.5:
-            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-            boxes[:, [0, 2]] = SIDE - boxes[:, [2, 0]]
         if rng.random() < 0.5:  # cameras differ most in how vivid their colours are
             image = camera.recoloured(image, camera.saturation(log_uniform(rng, 0.6, 2.2)))
         return Window(image, boxes[~tile.is_ignored], boxes[tile.is_ignored])

@@ -1,7 +1,9 @@
 """`tf.data` pipelines. Pixels are read from the cache as needed, and never enter the graph."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +13,7 @@ from ...datasets.dataset import Dataset, Integers, Split
 from ...datasets.listing import UNKNOWN
 from ...datasets.material import Material
 from ...datasets.symmetries import FlipTable, flip_table
+from ...datasets.synthetic.clutter import Rng
 from ...datasets.synthetic.crops import CropMaker
 from ...media.images import Pixels
 from ..loop import ENDLESS, Shard
@@ -19,8 +22,9 @@ from .augmentation import Spoil, augment
 TURNED, RESIZED, MISFRAMED, CLUTTER, UNKNOWN_SIGN, PLAIN = KINDS = range(6)  # of a batch's rows
 SPOILS = np.array([Spoil.TURNED, Spoil.RESIZED, Spoil.MISFRAMED, *[Spoil.NOTHING] * 3], np.int64)
 EVALUATION_BATCH = 128
-# Making a synthetic image takes as long as learning from it, so each is augmented several times.
-POOL, USES = 3000, 3
+POOL_BATCHES, USES = 150, 3  # how long a pool of synthetic images lasts, and how often each serves
+
+T = TypeVar("T")
 
 
 def batch_order(
@@ -52,8 +56,12 @@ def training_batches(
     config: Config,
     shard: Shard,
     first_batch: int = 0,
+    total_batches: int = 0,
 ) -> tf.data.Dataset:
-    """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
+    """Endless. A batch follows from the seed and its number alone, so a resumed run goes on.
+
+    The stages of `config.resizing` share `total_batches` equally.
+    """
     size, stream = shard.batch_size, config.seed * shard.workers + shard.worker
     real = (
         size
@@ -68,9 +76,9 @@ def training_batches(
     if maker.artwork:  # in a whole catalogue, a turned arrow is often another sign
         shares[[TURNED, CLUTTER]] = 0, 2 * third
 
-    @lru_cache(maxsize=2 * POOL)
-    def synthetic(pool: int, number: int) -> tuple[Pixels, int]:
-        return maker.sign(np.random.default_rng([stream, pool, number]))
+    synthetic = _pooled(maker.sign, size - real, [stream, PLAIN])
+    non_sign = _pooled(maker.non_sign, shares[CLUTTER] * size, [stream, CLUTTER])
+    unknown = _pooled(maker.unknown, shares[UNKNOWN_SIGN] * size, [stream, UNKNOWN_SIGN])
 
     def read(batch: np.int64) -> tuple[Pixels, Integers, Integers]:
         rng = np.random.default_rng([stream, int(batch)])
@@ -83,25 +91,51 @@ def training_batches(
             which = indices(int(batch))
             images[rows[:real]], labels[rows[:real]] = split.images(which), split.labels[which]
         for row in np.flatnonzero(kinds == CLUTTER):
-            images[row], labels[row] = maker.non_sign(rng), UNKNOWN
+            images[row], labels[row] = non_sign(int(batch), rng), UNKNOWN
         for row in np.flatnonzero(kinds == UNKNOWN_SIGN):
-            images[row], labels[row] = maker.unknown(rng)
-        pool = int(batch) * (size - real) // (POOL * USES)
+            images[row], labels[row] = unknown(int(batch), rng)
         for row in rows[real:][~np.isin(kinds[rows[real:]], (CLUTTER, UNKNOWN_SIGN))]:
-            images[row], labels[row] = synthetic(pool, int(rng.integers(POOL)))
+            images[row], labels[row] = synthetic(int(batch), rng)
         return images, labels, SPOILS[kinds]
 
-    @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
-    def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def prepare(scale: float, batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         types = [tf.uint8, tf.int64, tf.int64]
         images, labels, spoils = tf.numpy_function(read, [batch], types, stateful=False)
         images.set_shape([size, maker.size, maker.size, 3])
         labels.set_shape([size])
         spoils.set_shape([size])
         seed = tf.stack([stream, batch])
-        return augment(images, labels, spoils, seed, config.augment, config.model, flips)
+        return augment(images, labels, spoils, seed, config.augment, config.model, flips, scale)
 
-    return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)
+    stages = [
+        tf.data.Dataset.range(max(first_batch, start), end).map(
+            tf.autograph.experimental.do_not_convert(partial(prepare, scale))
+        )
+        for scale, start, end in resizing_stages(config.resizing, total_batches)
+    ]
+    return reduce(tf.data.Dataset.concatenate, stages).prefetch(4)
+
+
+def _pooled(make: Callable[[Rng], T], per_batch: float, seed: list[int]) -> Callable[[int, Rng], T]:
+    """Making an image takes as long as learning from it, so each is augmented several times."""
+    size = 1 + int(per_batch * POOL_BATCHES / USES)
+
+    @lru_cache(maxsize=2 * size)
+    def made(pool: int, number: int) -> T:
+        return make(np.random.default_rng([*seed, pool, number, 1]))
+
+    return lambda batch, rng: made(batch // POOL_BATCHES, int(rng.integers(size)))
+
+
+def resizing_stages(scales: list[float], total: int) -> list[tuple[float, int, int]]:
+    """Return each stage's scale, first batch and end. The last stage is endless."""
+    stages, start = [], 0
+    for scale, repeats in groupby(enumerate(scales, start=1), key=lambda each: each[1]):
+        last = max(repeats)[0]
+        end = ENDLESS if last == len(scales) else total * last // len(scales)
+        stages.append((scale, start, end))
+        start = end
+    return stages
 
 
 def augmented_views(

@@ -9,6 +9,8 @@ from ..optimizers import minimise
 
 v1 = tf.compat.v1
 
+DECLINING = 0.25  # the weight of learning when not to answer. At 1, signs are named less well
+
 
 def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DType) -> ModelFn:
     """TRAIN takes augmented, trimmed floats; EVAL and PREDICT take uint8 images as cached.
@@ -25,12 +27,8 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
         else:
             logits = predict(features, config.model, classes)["logits"]
 
-        targets = tf.one_hot(labels + 1, classes + 1)
         with tf.name_scope("cross_entropy"):
-            smoothed = targets + config.label_smoothing * (1 / (classes + 1) - targets)
-            losses = tf.nn.softmax_cross_entropy_with_logits(
-                smoothed, tf.pad(logits, [[0, 0], [1, 0]])
-            )
+            losses = image_losses(logits, labels, config.label_smoothing)
             loss = tf.reduce_mean(losses)
 
         if mode == Modes.EVAL:
@@ -46,6 +44,15 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
         return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train_op)
 
     return model_fn
+
+
+def image_losses(logits: tf.Tensor, labels: tf.Tensor, smoothing: float) -> tf.Tensor:
+    """Cross-entropy in its two parts: which class it is, and whether it is a known sign at all."""
+    is_known, classes = tf.cast(labels >= 0, tf.float32), logits.shape[-1]
+    targets = (1 - smoothing) * tf.one_hot(labels, classes) + smoothing / classes
+    which = tf.nn.softmax_cross_entropy_with_logits(targets, logits)
+    whether = tf.nn.sigmoid_cross_entropy_with_logits(is_known, tf.reduce_logsumexp(logits, 1))
+    return is_known * which + DECLINING * whether
 
 
 def predict(images: tf.Tensor, architecture: Architecture, classes: int) -> dict[str, tf.Tensor]:

@@ -27,7 +27,7 @@ def locator_job(
     """With no `false_alarms`, the job stops at a draft, in which they can be looked for."""
     recipe = material.config.locator
     total_steps = recipe.total_steps(material.boxed_signs)
-    shared = {"batch_size": recipe.batch_size, "learning_rate": recipe.learning_rate}
+    shared = recipe.model_dump(include={"batch_size", "learning_rate", "weight_decay"})
     config = material.config.model_copy(update=shared | {"optimizer": "muon", "schedule": "linear"})
 
     def training_input(shard: Shard, first: int) -> tf.data.Dataset:

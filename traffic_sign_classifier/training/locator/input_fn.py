@@ -1,26 +1,35 @@
 """Windows of scenes, and what each of the locator's cells should say of them."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from ...datasets.synthetic.scenes import SIDE, WindowMaker
+from ...datasets.synthetic.scenes import SIDE, Window, WindowMaker
 from ...inference.locator import LARGEST, SMALLEST, STRIDES, TYPICAL
 from ...media.boxes import Boxes, box_centres, box_sizes
 from ..loop import ENDLESS, Shard
 
 SIGN, EITHER = 1, -1  # and 0 for no sign
 SLACK = 1.25  # a sign that misses a head's sizes by less than this may be found there or not
+# Making a window takes longer than learning from it, so it returns, mirrored, in a later batch.
+ECHO_AFTER = 20
 
 
 def window_batches(maker: WindowMaker, seed: int, shard: Shard, first: int) -> tf.data.Dataset:
     """Endless. A batch follows from the seed and its number alone."""
 
+    @lru_cache(maxsize=2 * ECHO_AFTER + 1)
+    def half(number: int) -> list[Window]:
+        rng = np.random.default_rng([seed, shard.worker, number])
+        return [maker.window(rng) for _ in range(math.ceil(shard.batch_size / 2))]
+
     def batch(number: np.int64) -> tuple[NDArray[Any], NDArray[Any]]:
-        rng = np.random.default_rng([seed, shard.worker, int(number)])
-        windows = [maker.window(rng) for _ in range(shard.batch_size)]
+        echoes = [each.mirrored() for each in half(int(number))]
+        windows = (half(int(number) + ECHO_AFTER) + echoes)[: shard.batch_size]
         targets = [cell_targets(each.signs, each.ignored) for each in windows]
         return np.stack([np.asarray(each.image) for each in windows]), np.stack(targets)
 

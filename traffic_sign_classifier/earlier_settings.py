@@ -1,0 +1,24 @@
+"""What the settings were in earlier releases, so that their runs stay known for their own."""
+
+from typing import Any
+
+# What a run, or a copy of configs.yml, gets for a setting that is newer than itself.
+# Every new setting needs a line here.
+ADDED_SETTINGS: dict[str, Any] = {
+    "artwork": None,
+    "backgrounds": None,
+    "resizing": [1.0],
+    "augment.tight": 0.0,
+    "augment.askew": 0.0,
+    "augment.unknown_signs": 0.04,
+    "synthetic.share": 0.5,
+    "synthetic.images_per_class": 300,
+    "synthetic.tilt": 30,
+    "synthetic.tilted": 0.15,
+    "locator.epochs": 20,
+    "locator.min_steps": 1500,
+    "locator.max_steps": 12000,
+    "locator.batch_size": 16,
+    "locator.learning_rate": 4e-3,
+    "locator.weight_decay": 0.1,
+}
