@@ -44,7 +44,7 @@ def test_every_format_gives_the_same_scenes(write):
 def test_gtsdb_has_german_names_inclusive_boxes_empty_scenes_and_its_own_test_set():
     for name in "00000", "00001", "00600":
         put(f"{name}.jpg", streets.street())
-    put("gt.txt", "00000.ppm;10;20;39;49;14\r\n00600.ppm;10;20;39;49;13\r\n")
+    put("gt.txt", '00000.ppm;10;20;39;49;14\r\n"00600.ppm";"10.0";20;39;49;13\r\n')
     dataset = load_dataset(fraction=0)
     assert [(sign.name, sign.code) for sign in dataset.classes] == [
         ("Yield", "205"),

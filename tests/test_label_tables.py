@@ -106,3 +106,25 @@ def test_roboflows_one_hot_tables():
         put(f"{split}/_classes.csv", "filename, sign, yield\na.jpg, 1, 0\nb.jpg, 0, 1\nc.jpg, 1, 1")
     assert labelled("valid") == {"valid/a.jpg": "sign", "valid/b.jpg": "yield"}
     assert "no label, left out (2): train/c.jpg, valid/c.jpg" in notes()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sign,yield,filename\n1,0,a.jpg\n0,1,b.jpg",
+        "filename,sign,yield,Remarks\na.jpg,1,0,checked\nb.jpg,0,1,",
+    ],
+)
+def test_one_hot_columns_are_known_by_their_cells(table):
+    put("train/a.jpg")
+    put("train/b.jpg")
+    put("train/_classes.csv", table)
+    assert labelled() == {"train/a.jpg": "sign", "train/b.jpg": "yield"}
+
+
+def test_a_split_whose_table_is_empty_is_no_class():
+    for name in "train/a.jpg", "valid/a.jpg", "valid/b.jpg":
+        put(name)
+    put("train/_classes.csv", "filename,sign,yield\n")
+    put("valid/_classes.csv", "filename,sign,yield\na.jpg,1,0\nb.jpg,0,1")
+    assert "no label, left out (1): train/a.jpg" in notes()

@@ -23,8 +23,9 @@ def label(pictures: list[str]) -> dict[str, Annotation]:
     rows: dict[str, Annotation] = {}
     for split, names in by_split.items():
         classes = _classes(names)
-        if len({split_in(folder) for folder in classes.values()} - {None}) > 1:
-            continue  # one such name may be a sign of a train; two are splits
+        splits = {split_in(folder) for folder in classes.values()}
+        if len(splits - {None}) > 1 or None not in splits:
+            continue  # among other classes, one such name may be a sign of a train
         for name, folder in classes.items():
             if folder.lower() not in NEVER_CLASSES:
                 rows[name] = Annotation(split or "train", [Label(folder)])

@@ -8,7 +8,7 @@ from ..listing import GTSRB_NAMES, Annotation, Found, Label, Note
 from ..names import split_of
 from .picture_index import PictureIndex
 
-LINE = re.compile(r"(.+?)\.\w+" + r"\s*[;,\t]\s*(-?\d+)" * 5 + r"[;,\s]*")
+LINE = re.compile(r"(.+?)\.\w+" + r"\s*[;,\t]\s*(-?\d+)(?:\.0)?" * 5 + r"[;,\s]*")
 FIRST_TEST_SCENE = 600
 
 
@@ -16,7 +16,7 @@ def read(files: Files, index: PictureIndex) -> Found:
     annotations: dict[str, Annotation] = {}
     missing, bad, is_official = [], [], True
     for table in (name for name in files if posixpath.basename(name).lower() == "gt.txt"):
-        lines = files[table]().decode("utf-8-sig", "replace").splitlines()
+        lines = files[table]().decode("utf-8-sig", "replace").replace('"', "").splitlines()
         if not any(map(LINE.fullmatch, lines)):
             continue
         # A scene with no sign has no line.

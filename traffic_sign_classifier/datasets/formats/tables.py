@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple, TypeVar
 
 from ...errors import UserError
@@ -64,15 +64,20 @@ def read_labels(name: str, read: Reader) -> list[Row]:
 
 
 def _one_hot_rows(name: str, text: str) -> list[Row]:
-    """An image with no class, or several, gets no label."""
+    """The classes are the columns of 0 and 1. An image with none, or several, gets no label."""
     for delimiter in ",;\t":
         lines = [cells for cells in _cells(name, text, delimiter) if any(cells[1:])]
-        if len(lines) > 1 and all(set(cells[1:]) <= {"0", "1", ""} for cells in lines[1:]):
-            top, rows = lines[0], []
-            for cells in lines[1:]:
-                marked = [head for head, cell in zip(top, cells, strict=False) if cell == "1"]
+        columns = {top: cells for top, *cells in zip_longest(*lines, fillvalue="")}
+        files = next((cells for cells in columns.values() if any(map(is_image_name, cells))), [])
+        classes = {top: cells for top, cells in columns.items() if {"0", "1"} & set(cells)}
+        if files and len(classes) > 1:
+            if odd := set().union(*classes.values()) - {"0", "1", ""}:
+                raise UserError(f"{name}: a class's column holds '{min(odd)}', not 0 or 1.")
+            rows = []
+            for number, file in enumerate(files):
+                marked = [top for top, cells in classes.items() if cells[number] == "1"]
                 is_one = len(marked) == 1 and marked != ["Unlabeled"]
-                rows.append(Row(cells[0], marked[0] if is_one else "", ""))
+                rows.append(Row(file, marked[0] if is_one else "", ""))
             return rows
     return []
 
