@@ -106,3 +106,15 @@ def test_paths_logging_and_precision_are_no_part_of_the_recipe():
     recipe = load_config().recipe()
     assert recipe == load_config(data_dir="x", precision="float32", checkpoint_seconds=1).recipe()
     assert recipe != load_config(seed=1).recipe()
+
+
+@pytest.mark.parametrize("preset", [None, "fast", "best", "paper", "demo"])
+def test_what_a_command_meant_in_format_1_is_known(monkeypatch, preset):
+    """After a change of a default, this fails until CHANGED_SETTINGS has it."""
+    monkeypatch.delenv("TRAFFIC_SIGNS_CONFIGS")
+    then = load_config(Path(__file__).parent / "format1/configs-0.1.0.yml", preset=preset)
+    assert load_config(preset=preset).in_format_1().recipe() == then.recipe()
+
+
+def test_a_chosen_value_is_not_taken_for_a_changed_default():
+    assert load_config(augment={"tight": 0.15}).in_format_1().augment.tight == 0.15

@@ -2,10 +2,16 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from streets import street
 
-from traffic_sign_classifier import Detector
+from traffic_sign_classifier import Detector, runs
+from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.inference.locator import Locator
+from traffic_sign_classifier.inference.network import Network
+from traffic_sign_classifier.inference.quantisation import quantise_locator
+from traffic_sign_classifier.media.boxes import box_iou
 
 DOCS = (Path(__file__).parents[1] / "docs/export.md").read_text(encoding="utf-8")
 SIGNS = [(2, 100, 60, 50), (14, 400, 100, 70)]
@@ -42,3 +48,22 @@ def test_a_run_of_format_1_exports_with_its_calibration(cli, format1):
     )
     assert Detector.load("out").calibration == Detector.load(format1[0]).calibration
     assert json.loads(Path("out/model.json").read_text())["is_centred"]
+
+
+def test_a_locator_in_int8_finds_the_same_boxes():
+    photo, source = street(SIGNS), runs.Run(runs.SHIPPED_DIR).locator_file
+    windows = np.array(photo.crop((0, 0, 512, 256)))[None]
+    windows[0, 0, 0] = 255
+    quantise_locator(source, Path("small.onnx"), windows)
+    before, after = (Locator(path).find(photo, 0.8)[0] for path in (source, Path("small.onnx")))
+    assert len(before) == len(after) == len(SIGNS)
+    assert box_iou(before, after).max(axis=1).min() > 0.9
+
+
+def test_the_shipped_model_runs_in_int8_and_gives_the_float_ones_answers(shipped):
+    run = runs.Run(runs.SHIPPED_DIR)
+    assert run.quickest_locator == run.int8_locator_file
+    crops = np.stack([drawn.draw(each, 0, size=shipped.image_size) for each in drawn.CLASS_IDS])
+    exact, quick = Network(run.classifier_file)(crops), shipped.network(crops)
+    assert 0 < np.abs(exact - quick).mean() < 0.3
+    assert exact.argmax(axis=1).tolist() == quick.argmax(axis=1).tolist()

@@ -127,3 +127,10 @@ def test_an_empty_or_cut_file_is_called_that(share, reason):
     whole = saved(CLEAN, "HEIF").getvalue()
     with pytest.raises(images.UnreadableImage, match=reason):
         images.read(whole[: int(share * len(whole))])
+
+
+@given(st.integers(-20, 40), st.integers(-20, 150), st.integers(1, 80), st.integers(1, 200))
+def test_pixels_are_the_same_in_strips(left, top, width, height):
+    image = Image.fromarray(np.random.default_rng(0).integers(256, size=(160, 50, 3), dtype="u1"))
+    box = left, top, left + width, top + height
+    assert np.array_equal(images.pixels_of(image, box), image.crop(box))

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from .earlier_settings import ADDED_SETTINGS
+from .earlier_settings import ADDED_SETTINGS, CHANGED_SETTINGS
 from .errors import UserError
 from .yaml_text import parse_yaml
 
@@ -119,7 +119,6 @@ class Config(Section):
     schedule: Literal["linear", "constant"]
     weight_decay: Fraction
     label_smoothing: FractionBelowOne
-    resizing: list[Annotated[float, Field(ge=0.4, le=1)]] = Field(min_length=1, max_length=20)
     seed: int = Field(ge=0, lt=2**31)
     model: Architecture
     augment: Augment
@@ -142,6 +141,15 @@ class Config(Section):
         paths = {"data_dir", "model_dir", "init_from", "artwork", "backgrounds"}
         incidental = {"preset", "precision", "checkpoint_seconds", "summary_steps"}
         return _flatten(self.model_dump(exclude=paths | incidental))
+
+    def in_format_1(self) -> Self:
+        """Return what the same command meant then. Values that the user chose stay."""
+        values = _flatten(self.model_dump())
+        chosen = {change.partition("=")[0] for change in self.overrides}
+        for key, (then, now) in CHANGED_SETTINGS.items():
+            if values[key] == now and key not in chosen:
+                values[key] = then
+        return self.model_validate(_nest(values) | {"overrides": self.overrides})
 
     def data_options(self) -> dict[str, Any]:
         """What `load_dataset` needs to size and split data as this recipe does."""

@@ -13,7 +13,6 @@ learning_rate: 6e-3
 schedule: linear           # linear (a short warm-up, then down to zero) or constant
 weight_decay: 0.1
 label_smoothing: 0.1
-resizing: [1]
 seed: 0
 
 model:
@@ -25,7 +24,7 @@ model:
   stem_kernel: 5
   stem_stride: 2
   stem_pool: false
-  blocks: [3, 2, 3]        # layers in each dense block
+  blocks: [2, 3, 4]        # layers in each dense block
   growth: 32               # channels that each layer adds
   compression: 0.5         # share of the channels that each transition keeps
   dropout: 0.0
@@ -45,7 +44,7 @@ augment:                   # 0 turns an amount off
   tint: 0.15
   blur: 0.35               # the rest are shares of the images
   askew: 0.0               # turned by up to three times `rotation`
-  tight: 0.0               # framed with no margin, or with the sign's rim cut off
+  tight: 0.15              # framed with no margin, or with the sign's rim cut off
   sharpen: 0.25
   glare: 0.12
   shadow: 0.4
@@ -88,14 +87,14 @@ checkpoint_seconds: 30     # each checkpoint is also validated
 summary_steps: 200         # how often TensorBoard is written to
 
 presets:
-  fast:                    # about a sixth of the time
+  fast:                    # a quick first model
     epochs: 4
     min_steps: 600
     learning_rate: 8e-3
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
     augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
 
-  best:                    # the most accurate on GTSRB, in about eight times the time
+  best:                    # the most accurate on GTSRB, and by far the slowest
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
@@ -108,9 +107,9 @@ presets:
     min_steps: 4000
     learning_rate: 4.5e-3
     model: {image_size: 56, blocks: [2, 4, 6]}
-    augment: {zoom: 0.14, tight: 0.15, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45, balance: 0.4}
+    augment: {zoom: 0.14, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45, balance: 0.4}
     validation: {min_tracks: 20}
-    locator: {min_steps: 10000, batch_size: 32}
+    locator: {min_steps: 10000, batch_size: 32, weight_decay: 0.1}
 
   paper:                   # DenseNet-BC, the classic way. Days on two cores; never run to its end
     epochs: 300

@@ -7,7 +7,6 @@ from typing import Any
 ADDED_SETTINGS: dict[str, Any] = {
     "artwork": None,
     "backgrounds": None,
-    "resizing": [1.0],
     "augment.tight": 0.0,
     "augment.askew": 0.0,
     "augment.unknown_signs": 0.04,
@@ -21,4 +20,11 @@ ADDED_SETTINGS: dict[str, Any] = {
     "locator.batch_size": 16,
     "locator.learning_rate": 4e-3,
     "locator.weight_decay": 0.1,
+}
+
+# The values of configs.yml that have changed since format 1: then, and now.
+CHANGED_SETTINGS: dict[str, tuple[Any, Any]] = {
+    "model.blocks": ([3, 2, 3], [2, 3, 4]),
+    "augment.tight": (0.0, 0.15),
+    "locator.weight_decay": (0.1, 0.03),
 }

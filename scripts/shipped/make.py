@@ -11,25 +11,34 @@ import shutil
 from pathlib import Path
 
 import click
+import numpy as np
 from variants import Draughtsman
 
-from traffic_sign_classifier import load_config, runs, signs, train
+from traffic_sign_classifier import load_config, load_dataset, runs, signs, train
+from traffic_sign_classifier.config import Config
 from traffic_sign_classifier.datasets.formats.gtsdb import FIRST_TEST_SCENE
+from traffic_sign_classifier.datasets.material import Material
+from traffic_sign_classifier.inference.quantisation import quantise_classifier, quantise_locator
 from traffic_sign_classifier.terminal import log_to_stderr
 from traffic_sign_classifier.training.checkpoints import save_weights
 
 # GTSDB boxes only GTSRB's 43 classes. These are its training scenes' other signs, model-labelled.
 UNBOXED = Path(__file__).with_name("gtsdb-unboxed.csv")
-# A short second run, with many more tilted signs.
+# A second run, with more tilted signs and less weight decay, which lets both networks fit.
 FINISH = {
     "seed": 1,
-    "epochs": 2,
-    "learning_rate": 1.2e-3,
+    "epochs": 10,
+    "learning_rate": 2.5e-3,
     "weight_decay": 0.03,
     "checkpoint_seconds": 300,
-    "augment": {"askew": 0.15},
-    "synthetic": {"share": 0.55, "tilt": 34, "tilted": 0.35},
-    "locator": {"min_steps": 3000, "learning_rate": 1.2e-3},
+    "augment": {"askew": 0.12, "tight": 0.18},
+    "synthetic": {"tilt": 34, "tilted": 0.25},
+    "locator": {
+        "min_steps": 13000,
+        "max_steps": 13000,
+        "learning_rate": 2.5e-3,
+        "weight_decay": 0.02,
+    },,
 }
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -60,22 +69,27 @@ def lay_out(gtsrb: Path, gtsdb: Path, folder: Path) -> None:
     shutil.copy(Path(signs.__file__).with_suffix(".csv"), folder)
 
 
-def average(first: runs.Run, second: runs.Run, target: runs.Run) -> None:
-    """Copy the second run with the mean of both classifiers' weights, for `train` to finish."""
-    shutil.copytree(second.folder, target.folder, dirs_exist_ok=True)
-    shutil.rmtree(target.checkpoints)
-    save_weights([first.checkpoints, second.checkpoints], target.checkpoints)
-    target.result_file.unlink()
+def quantise(run: runs.Run, config: Config) -> None:
+    """Add the int8 copies, with ranges taken from real and synthetic training images."""
+    dataset = load_dataset(config.data_dir, **config.data_options())
+    material, rng = Material.gather(config, dataset), np.random.default_rng(0)
+    real = dataset.train.images(np.sort(rng.permutation(len(dataset.train))[:256]))
+    drawn = material.crop_maker("train").split(256, rng).images()
+    quantise_classifier(run.classifier_file, run.int8_classifier_file, np.vstack([real, drawn]))
+    maker = material.window_maker("train")
+    windows = np.stack([maker.window(rng).image for _ in range(256)])
+    quantise_locator(run.locator_file, run.int8_locator_file, windows)
 
 
 def ship(run: runs.Run) -> None:
     """Copy what reading signs and `--init-from shipped` need."""
     shipped = runs.Run(runs.SHIPPED_DIR)
     shutil.rmtree(shipped.folder)
-    save_weights([run.checkpoints], shipped.checkpoints)
-    save_weights([runs.Run(run.locator_dir).checkpoints], runs.Run(shipped.locator_dir).checkpoints)
+    save_weights(run.checkpoints, shipped.checkpoints)
+    save_weights(runs.Run(run.locator_dir).checkpoints, runs.Run(shipped.locator_dir).checkpoints)
     files = run.record_file, run.seen_file, run.classifier_file, run.model_file, run.locator_file
-    for path in (*files, run.result_file, run.history.path):
+    copies = run.int8_classifier_file, run.int8_locator_file
+    for path in (*files, *copies, run.result_file, run.history.path):
         shutil.copy(path, shipped.folder)
 
 
@@ -96,10 +110,9 @@ def main(gtsrb: Path, gtsdb: Path, artwork: Path, work_dir: Path) -> None:
         Draughtsman(artwork, drawings).draw_all()
     recipe = {"preset": "catalogue", "data_dir": data, "artwork": drawings}
     train(load_config(**recipe, model_dir=run.folder))
-    recipe |= FINISH | {"init_from": run.folder}
-    second, mean = train(load_config(**recipe, model_dir=work_dir / "finish")), work_dir / "mean"
-    average(run, second, runs.Run(mean))
-    ship(train(load_config(**recipe, model_dir=mean)))
+    config = load_config(**recipe, **FINISH, init_from=run.folder, model_dir=work_dir / "finish")
+    quantise(finished := train(config), config)
+    ship(finished)
 
 
 if __name__ == "__main__":

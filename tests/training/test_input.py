@@ -20,6 +20,7 @@ from traffic_sign_classifier.training.classifier.input_fn import (
     evaluation_batches,
     training_batches,
 )
+from traffic_sign_classifier.training.classifier.model_fn import image_losses
 
 GERMAN = Dataset(Path(), "", signs.GTSRB, True, {}, [])
 PICTURE = np.asarray(drawn.draw(38, 0, size=28))
@@ -142,3 +143,10 @@ def test_evaluation_sees_every_image_once(drawings):
     split = load_dataset(drawings, image_size=16).train.subset(np.arange(13_001) % 100)
     batches = evaluation_batches(replace(split, labels=np.arange(13_001))).as_numpy_iterator()
     assert np.concatenate([labels for _, labels in batches]).tolist() == list(range(13_001))
+
+
+def test_a_non_sign_teaches_only_that_no_class_fits():
+    logits = np.array([[9, 0, 0], [0, 9, 0], [-9, -9, -9], [-9, -20, -20]], np.float32)
+    signs, non_signs = (image_losses(logits, np.full(4, label), 0).numpy() for label in (0, -1))
+    assert signs[0] < 0.01 < 1 < signs[1:].min()
+    assert non_signs[2:].max() < 0.01 < 1 < non_signs[0] == pytest.approx(non_signs[1])

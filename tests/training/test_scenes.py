@@ -7,10 +7,11 @@ import pytest
 import streets
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from traffic_sign_classifier import Classifier, Detector, load_config, runs, train
 from traffic_sign_classifier.datasets.synthetic import drawn
-from traffic_sign_classifier.datasets.synthetic.scenes import SIDE
+from traffic_sign_classifier.datasets.synthetic.scenes import SIDE, Window
 from traffic_sign_classifier.inference.locator import STRIDES, decode_cells
 from traffic_sign_classifier.media.boxes import as_boxes
 from traffic_sign_classifier.training import hooks
@@ -35,6 +36,14 @@ def test_the_targets_decode_to_the_sign(x, y, side, aspect):
     ])  # fmt: skip
     assert len(found)
     assert np.allclose(found[:, :4], box, atol=0.01)
+
+
+def test_a_mirrored_windows_boxes_stay_on_its_signs():
+    image, box = Image.new("RGB", (SIDE, SIDE)), (10, 20, 45, 70)
+    image.paste("red", box)
+    window = Window(image, as_boxes(box), as_boxes(box)).mirrored()
+    assert window.signs.tolist() == window.ignored.tolist() == [list(window.image.getbbox())]
+    assert window.image.getbbox() != box
 
 
 def test_one_command_trains_a_locator_too_and_resumes_within_it(monkeypatch):

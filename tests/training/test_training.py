@@ -257,6 +257,9 @@ def test_runs_of_format_1_finish_resume_and_start_others(cli, format1):
         Path("configs.yml").write_text("\n".join(old))
         patch.setenv("TRAFFIC_SIGNS_CONFIGS", "configs.yml")
         assert "already finished" in cli("train", "--config", "old.yml").stderr
+        # A default has changed since.
+        Path("configs.yml").write_text("\n".join(old).replace("tight: 0.0", "tight: 0.15"))
+        assert "already finished" in cli("train", "--config", "old.yml").stderr
         assert (
             "Resuming at step 20 of 68" in cli("train", "--config", "old.yml", "--seed", 1).stderr
         )

@@ -5,7 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
 
 from ..storage import write_whole
@@ -34,16 +33,12 @@ def warm_start(folder: Path, layers: str) -> tf.estimator.WarmStartSettings | No
     )
 
 
-def save_weights(folders: list[Path], target: Path) -> None:
-    """Save the mean weights of the folders' newest checkpoints, at the last one's step.
-
-    The optimiser's state, which is two thirds of a checkpoint, is left out.
-    """
-    readers = [tf.train.load_checkpoint(str(newest_whole(folder))) for folder in folders]
-    names = [name for name in readers[0].get_variable_to_shape_map() if re.fullmatch(WEIGHTS, name)]
-    tensors = [np.mean([each.get_tensor(name) for each in readers], axis=0) for name in names]
+def save_weights(folder: Path, target: Path) -> None:
+    """Copy the newest checkpoint without the optimiser's state, which is two thirds of it."""
+    reader = tf.train.load_checkpoint(str(newest_whole(folder)))
+    names = [name for name in reader.get_variable_to_shape_map() if re.fullmatch(WEIGHTS, name)]
     names.append("global_step")
-    tensors.append(readers[-1].get_tensor("global_step"))
+    tensors = list(map(reader.get_tensor, names))
     target.mkdir(parents=True)
     prefix = str(target / f"model.ckpt-{tensors[-1]}")
     tf.raw_ops.SaveV2(

@@ -74,11 +74,9 @@ class DenseNet:
     def standardise(self, images: tf.Tensor) -> tf.Tensor:
         """Zero mean and unit variance an image. The logarithm makes shade an offset, not a gain."""
         with tf.name_scope("standardise"):
-            # Training images grow as the run goes on. An exported model's have a fixed size.
-            side = images.shape[1] or tf.shape(images)[1]
-            x = tf.reshape(images, [-1, side * side * 3])
+            x = tf.reshape(images, [-1, images.shape[1:].num_elements()])
             if self.shape.log_pixels:
                 x = tf.math.log(x + 8)
             x -= tf.reduce_mean(x, axis=1, keepdims=True)
             x *= tf.math.rsqrt(tf.reduce_mean(x * x, axis=1, keepdims=True) + 1e-4)
-            return tf.reshape(x, [-1, side, side, 3])
+            return tf.reshape(x, [-1, *images.shape[1:]])

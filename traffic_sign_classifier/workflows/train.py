@@ -31,8 +31,11 @@ def train(config: Config | None = None) -> Run:
     config = config or load_config()
     require_tensorflow()
     parent = runs.find(config.init_from) if config.init_from else None
-    if parent:
-        config = _with_architecture_of(parent, config)
+    earlier = _with_architecture_of(parent, config.in_format_1())
+    config = _with_architecture_of(parent, config)
+    if earlier != config and _has_run_of_format_1(earlier):
+        logger.info("This run began with an earlier release's defaults, and keeps them.")
+        config = earlier
     undivided = _read_data(config)
     inherited = seen_by(parent, undivided) if parent else None
     if parent and not inherited:
@@ -158,8 +161,23 @@ def _run_for(config: Config, identity: runs.Identity, undivided: Dataset) -> Run
     return Run(runs.MODELS_DIR / f"{config.preset or 'default'}-{runs.digest(identity)}")
 
 
-def _with_architecture_of(parent: Run, config: Config) -> Config:
+def _has_run_of_format_1(config: Config) -> bool:
+    if config.artwork or config.backgrounds:
+        return False
+    return any(
+        run.is_started
+        and run.record["format"] == 1
+        and (config.model_dir or run.is_named_for_itself)
+        and not run.differences(config.recipe())
+        and format1.seen_by(run, _read_data(config))
+        for run in ([Run(config.model_dir)] if config.model_dir else runs.all_runs())
+    )
+
+
+def _with_architecture_of(parent: Run | None, config: Config) -> Config:
     """Weights fit only the network that they were trained in."""
+    if not parent:
+        return config
     if not parent.checkpoints.is_dir():
         raise UserError(f"{parent.folder} has no checkpoints to start from.")
     model = parent.architecture.model_copy(update={"dropout": config.model.dropout})

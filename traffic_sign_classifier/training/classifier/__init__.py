@@ -29,9 +29,7 @@ def classifier_job(
 
     def training_input(shard: Shard, first: int) -> tf.data.Dataset:
         flips = flip_table(dataset, config)
-        # One pipeline feeds all of a machine's devices, each with a batch of its own.
-        total = total_steps * config.batch_size // (shard.batch_size * shard.workers)
-        return training_batches(material.real("train"), flips, maker(), config, shard, first, total)
+        return training_batches(material.real("train"), flips, maker(), config, shard, first)
 
     def validation_input() -> tf.data.Dataset:
         # Every checkpoint is validated, which must not take longer as the data grow.

@@ -48,29 +48,26 @@ def augment(
     settings: Augment,
     shape: Architecture,
     flips: FlipTable,
-    scale: float = 1,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Turn uint8 images into trimmed float ones. Labels are class indices, or -1 for no sign.
 
     `spoils` has a Spoil for each image. Those whose pictograms are altered come first.
-    `scale` reduces the result.
     """
     count = images.shape[0]
     rng = BatchRng(seed, count)
-    size = shape.trimmed_size if scale == 1 else 2 * round(scale * shape.trimmed_size / 2)
 
     flip, flipped = _choose_flip(tf.maximum(labels, 0), flips, rng)
     view, offset = _choose_view(settings, rng)
     view = flip @ view
     if settings.non_signs:
         view, offset = _misframe(view, offset, tf.equal(spoils, int(Spoil.MISFRAMED)), rng)
-    images = _warp(images, view * (shape.trimmed_size / size), offset, size)
+    images = _warp(images, view, offset, shape.trimmed_size)
     if settings.non_signs:
         most = min(count, math.ceil(4 / 3 * settings.non_signs * count) + 2)
         images = _alter_pictograms(images, spoils[:most], most, rng)
     planes = _recolour(images, settings, rng)
     if settings.shadow:
-        planes *= _shadow(size, settings.shadow, rng)
+        planes *= _shadow(shape.trimmed_size, settings.shadow, rng)
     if settings.erase:
         planes = _erase(planes, settings.erase, rng)
     if settings.blur or settings.sharpen:

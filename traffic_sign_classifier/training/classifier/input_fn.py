@@ -1,8 +1,7 @@
 """`tf.data` pipelines. Pixels are read from the cache as needed, and never enter the graph."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial, reduce
-from itertools import groupby
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -56,12 +55,8 @@ def training_batches(
     config: Config,
     shard: Shard,
     first_batch: int = 0,
-    total_batches: int = 0,
 ) -> tf.data.Dataset:
-    """Endless. A batch follows from the seed and its number alone, so a resumed run goes on.
-
-    The stages of `config.resizing` share `total_batches` equally.
-    """
+    """Endless. A batch follows from the seed and its number alone, so a resumed run goes on."""
     size, stream = shard.batch_size, config.seed * shard.workers + shard.worker
     real = (
         size
@@ -98,22 +93,17 @@ def training_batches(
             images[row], labels[row] = synthetic(int(batch), rng)
         return images, labels, SPOILS[kinds]
 
-    def prepare(scale: float, batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    @tf.autograph.experimental.do_not_convert  # type: ignore[untyped-decorator]
+    def prepare(batch: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         types = [tf.uint8, tf.int64, tf.int64]
         images, labels, spoils = tf.numpy_function(read, [batch], types, stateful=False)
         images.set_shape([size, maker.size, maker.size, 3])
         labels.set_shape([size])
         spoils.set_shape([size])
         seed = tf.stack([stream, batch])
-        return augment(images, labels, spoils, seed, config.augment, config.model, flips, scale)
+        return augment(images, labels, spoils, seed, config.augment, config.model, flips)
 
-    stages = [
-        tf.data.Dataset.range(max(first_batch, start), end).map(
-            tf.autograph.experimental.do_not_convert(partial(prepare, scale))
-        )
-        for scale, start, end in resizing_stages(config.resizing, total_batches)
-    ]
-    return reduce(tf.data.Dataset.concatenate, stages).prefetch(4)
+    return tf.data.Dataset.range(first_batch, ENDLESS).map(prepare).prefetch(4)
 
 
 def _pooled(make: Callable[[Rng], T], per_batch: float, seed: list[int]) -> Callable[[int, Rng], T]:
@@ -125,17 +115,6 @@ def _pooled(make: Callable[[Rng], T], per_batch: float, seed: list[int]) -> Call
         return make(np.random.default_rng([*seed, pool, number, 1]))
 
     return lambda batch, rng: made(batch // POOL_BATCHES, int(rng.integers(size)))
-
-
-def resizing_stages(scales: list[float], total: int) -> list[tuple[float, int, int]]:
-    """Return each stage's scale, first batch and end. The last stage is endless."""
-    stages, start = [], 0
-    for scale, repeats in groupby(enumerate(scales, start=1), key=lambda each: each[1]):
-        last = max(repeats)[0]
-        end = ENDLESS if last == len(scales) else total * last // len(scales)
-        stages.append((scale, start, end))
-        start = end
-    return stages
 
 
 def augmented_views(
