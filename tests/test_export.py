@@ -53,7 +53,6 @@ def test_a_run_of_format_1_exports_with_its_calibration(cli, format1):
 def test_a_locator_in_int8_finds_the_same_boxes():
     photo, source = street(SIGNS), runs.Run(runs.SHIPPED_DIR).locator_file
     windows = np.array(photo.crop((0, 0, 512, 256)))[None]
-    windows[0, 0, 0] = 255
     quantise_locator(source, Path("small.onnx"), windows)
     before, after = (Locator(path).find(photo, 0.8)[0] for path in (source, Path("small.onnx")))
     assert len(before) == len(after) == len(SIGNS)

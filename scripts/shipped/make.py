@@ -38,7 +38,7 @@ FINISH = {
         "max_steps": 13000,
         "learning_rate": 2.5e-3,
         "weight_decay": 0.02,
-    },,
+    },
 }
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

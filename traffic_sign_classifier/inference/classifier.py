@@ -5,21 +5,19 @@ from functools import partial
 from typing import Any, NamedTuple, overload
 
 import numpy as np
-from PIL import Image
 
 from ..errors import UserError
 from ..media import images
-from ..media.boxes import MARGIN, box_area, with_margin
+from ..media.boxes import box_area
 from ..media.images import Photo, Pixels, Source
 from ..parallel import map_ahead
-from .confidence import ANSWER_FROM, with_locator_doubt
+from .confidence import ANSWER_FROM
 from .model import CROP_SIDE
 from .network import BATCH_SIZE, Floats
 from .reader import Reader, Reading, for_one_or_many, open_photo, path_of
 from .results import NO_SIGN, Failure, Guess, Prediction
 
 DECODED_SIDE = 700  # px on the short side: a photo's main sign is not a speck
-TURN = 17  # degrees
 
 Outcome = Prediction | Failure
 
@@ -63,10 +61,7 @@ class Classifier(Reader):
                 return _Crop(path, photo, images.model_input(photo.image, self.image_size))
             if (factor := min(photo.image.size) // DECODED_SIDE) > 1:
                 photo = photo._replace(image=photo.image.reduce(factor))
-            readings = self.read(photo)
-            if all(each.confidence < ANSWER_FROM for each in readings):
-                readings = [self._turned(photo, each) for each in readings]
-            return self._main_sign(path, readings, top)
+            return self._main_sign(path, self.read(photo), top)
 
         def finish(begun: list[Outcome | _Crop]) -> list[Outcome]:
             crops = [each.pixels for each in begun if isinstance(each, _Crop)]
@@ -81,20 +76,6 @@ class Classifier(Reader):
         # A source is read before the next is asked for, since a camera may reuse its buffer.
         for outcomes in map_ahead(finish, _batches(map(begin, sources))):
             yield from outcomes
-
-    def _turned(self, photo: Photo, reading: Reading) -> Reading:
-        """Read a find again, turned each way, if it is some known sign but no name wins.
-
-        People photograph signs askew, and the shipped model still confuses triangles at 25°.
-        """
-        if not reading.score or reading.probabilities.sum() < ANSWER_FROM:
-            return reading
-        size = self.image_size
-        around = Image.fromarray(photo.cut(with_margin(reading.box, 0.5 + 2 * MARGIN), 2 * size))
-        views = [around.rotate(angle, Image.Resampling.BILINEAR) for angle in (TURN, -TURN)]
-        crops = np.array(views, np.uint8)[:, size // 2 :, size // 2 :][:, :size, :size]
-        rows = with_locator_doubt(self.probabilities(crops), np.full(2, reading.score))
-        return reading._replace(probabilities=max(reading.probabilities, *rows, key=np.max))
 
     def _main_sign(self, path: str | None, readings: list[Reading], top: int) -> Prediction:
         """The named sign that is largest and surest, or else the nearest miss."""

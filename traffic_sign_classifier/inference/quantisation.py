@@ -1,7 +1,10 @@
 """The ONNX networks in 8-bit integers, in which they run about twice as fast."""
 
+import io
 import logging
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -27,44 +30,52 @@ class _Batches(quantization.CalibrationDataReader):
 
 def quantise_classifier(source: Path, target: Path, crops: Pixels) -> None:
     """`crops` show the range of each layer's values."""
-    _quantise(source, target, crops, [])
+    _quantise(source, target, crops)
 
 
 def quantise_locator(source: Path, target: Path, windows: Pixels) -> None:
-    """`windows` show the range of each layer's values. One of their pixels must be white."""
+    """`windows` show the range of each layer's values."""
     model = onnx.load(source)
     model.graph.ClearField("value_info")
     _widen_pixels(model.graph)
     # Eight bits that span the scores are too coarse for the boxes beside them.
     heads = [node.name for node in model.graph.node if "/head/" in node.name]
     onnx.save(model, target)
-    _quantise(target, target, windows, heads)
+    as_they_are = {"scale": np.array(1, np.float32), "zero_point": np.array(0, np.uint8)}
+    _quantise(target, target, windows, heads, {_first(model.graph, "Conv").input[0]: [as_they_are]})
 
     # The pixels are bytes already, and need not become floats only to be rounded again.
     model = onnx.load(target)
-    cast, rounding = (_first(model.graph, kind) for kind in ("Cast", "QuantizeLinear"))
-    if numpy_helper.to_array(_constant(model.graph, rounding.input[1])) != 1:
-        raise ValueError("No window has a white pixel.")
-    for node in cast, rounding:
+    for node in _first(model.graph, "Cast"), _first(model.graph, "QuantizeLinear"):
         node.CopyFrom(helper.make_node("Identity", node.input[:1], node.output))
     model.graph.ClearField("value_info")  # it has the old types
     onnx.save(model, target)
 
 
-def _quantise(source: Path, target: Path, images: Pixels, spared: list[str]) -> None:
+def _quantise(
+    source: Path,
+    target: Path,
+    images: Pixels,
+    spared: list[str] | None = None,
+    scales: dict[str, Any] | None = None,
+) -> None:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)  # it advises a preparation that tf2onnx has already done
     try:
-        quantization.quantize_static(
-            source,
-            target,
-            _Batches(images),
-            op_types_to_quantize=["Conv", "Concat", "AveragePool", "Relu"],
-            nodes_to_exclude=spared,
-            per_channel=True,
-            reduce_range=True,  # weights of 7 bits, as 8 overflow on processors without VNNI
-            activation_type=quantization.QuantType.QUInt8,
-        )
+        with redirect_stdout(io.StringIO()):  # it prints its progress
+            quantization.quantize_static(
+                source,
+                target,
+                _Batches(images),
+                op_types_to_quantize=["Conv", "Concat", "AveragePool", "Relu"],
+                nodes_to_exclude=spared,
+                per_channel=True,
+                reduce_range=True,  # weights of 7 bits, as 8 overflow on processors without VNNI
+                activation_type=quantization.QuantType.QUInt8,
+                # Cutting off the rarest values leaves finer steps for the rest.
+                calibrate_method=quantization.CalibrationMethod.Percentile,
+                extra_options={"CalibPercentile": 99.999, "TensorQuantOverrides": scales or {}},
+            )
     finally:
         logging.disable(before)
 
