@@ -7,14 +7,17 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import click
 import numpy as np
-from common import seconds
+from common import COMMAND, command_seconds, seconds
 
 from traffic_sign_classifier import Detector
 from traffic_sign_classifier.inference.network import Network
@@ -36,6 +39,23 @@ def peer_seconds(folder: Path, size: tuple[int, int]) -> float:
     return seconds(partial(Network(folder / f"{padded(size)}.onnx").outputs, planes), 7)
 
 
+def folder_against_floor(detector: Detector, gtsdb: Path) -> None:
+    """The floor is the time that decoding and the two networks take, one after the other."""
+    parts, outputs = [], Network.outputs
+
+    def timed(action: Callable[..., Any], *arguments: Any) -> Any:
+        started, result = time.perf_counter(), action(*arguments)
+        parts.append(time.perf_counter() - started)
+        return result
+
+    files = sorted(gtsdb.glob("00???.*"))
+    with patch.object(Network, "outputs", lambda *arguments: timed(outputs, *arguments)):
+        for path in files:
+            detector.read(timed(images.read, path))
+    whole = command_seconds(*COMMAND, "detect", *files)
+    click.echo(f"detect, {len(files)} scenes: {whole:.1f} s, {whole / sum(parts):.2f}× the floor")
+
+
 @click.command(help=__doc__)
 @click.argument("gtsdb", type=Path)
 @click.argument("video", type=Path)
@@ -54,6 +74,8 @@ def main(gtsdb: Path, video: Path, peer_runner: str) -> None:
         click.echo(
             f"A scene: {1000 * ours:.1f} ms, the peer {1000 * peer:.0f} ms: {peer / ours:.1f}×"
         )
+
+        folder_against_floor(detector, gtsdb)
 
         for size, count in CLIPS.items():
             clip = folder / "clip.mp4"

@@ -8,6 +8,7 @@ learning_rate: 8e-3
 schedule: linear
 weight_decay: 0.1
 label_smoothing: 0.1
+decline_weight: 1.0
 seed: 0
 model: {image_size: 28, trim: 2, log_pixels: true, layer: plain, stem_channels: 16, stem_kernel: 3,
         stem_stride: 2, stem_pool: false, blocks: [1, 2], growth: 16, compression: 1.0, dropout: 0.0}

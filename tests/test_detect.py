@@ -15,7 +15,7 @@ from streets import street
 
 from traffic_sign_classifier import Detector, load_dataset, runs
 from traffic_sign_classifier.datasets.synthetic import invented
-from traffic_sign_classifier.inference import locator
+from traffic_sign_classifier.inference import locator, reader
 from traffic_sign_classifier.media.boxes import box_iou
 from traffic_sign_classifier.reporting.annotation import annotate
 
@@ -154,3 +154,14 @@ def test_geojson_places_signs_at_the_camera_and_copies_lose_the_position(cli):
         Image.open(path).getexif()
         for path in [Path("out/tagged.jpg"), *Path("crops").rglob("*.png")]
     )
+
+
+def test_a_nameless_box_across_a_stack_is_no_third_sign():
+    upper, across, lower = (
+        reader.Reading((0, top, 30, top + 30), 1, np.array([confidence]))
+        for top, confidence in [(0, 0.8), (15, 0.3), (30, 0.6)]
+    )
+    assert [each.box for each in reader._outermost([across, upper, lower])] == [
+        upper.box,
+        lower.box,
+    ]

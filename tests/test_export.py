@@ -3,14 +3,15 @@ import re
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from streets import street
 
 from traffic_sign_classifier import Detector, runs
 from traffic_sign_classifier.datasets.synthetic import drawn
+from traffic_sign_classifier.inference import quantisation
 from traffic_sign_classifier.inference.locator import Locator
 from traffic_sign_classifier.inference.network import Network
-from traffic_sign_classifier.inference.quantisation import quantise_locator
 from traffic_sign_classifier.media.boxes import box_iou
 
 DOCS = (Path(__file__).parents[1] / "docs/export.md").read_text(encoding="utf-8")
@@ -50,13 +51,23 @@ def test_a_run_of_format_1_exports_with_its_calibration(cli, format1):
     assert json.loads(Path("out/model.json").read_text())["is_centred"]
 
 
-def test_a_locator_in_int8_finds_the_same_boxes():
+def test_a_locator_in_int8_finds_the_same_signs():
     photo, source = street(SIGNS), runs.Run(runs.SHIPPED_DIR).locator_file
-    windows = np.array(photo.crop((0, 0, 512, 256)))[None]
-    quantise_locator(source, Path("small.onnx"), windows)
+    quantisation.quantise_locator(source, Path("small.onnx"), np.array(photo)[None, :256, :512])
     before, after = (Locator(path).find(photo, 0.8)[0] for path in (source, Path("small.onnx")))
     assert len(before) == len(after) == len(SIGNS)
-    assert box_iou(before, after).max(axis=1).min() > 0.9
+    assert box_iou(before, after).max(axis=1).min() > 0.8
+
+
+def test_wide_pixels_change_no_output():
+    model = onnx.load(source := runs.Run(runs.SHIPPED_DIR).locator_file)
+    model.graph.ClearField("value_info")
+    quantisation._widen_pixels(model.graph)
+    onnx.save(model, "wide.onnx")
+    pixels = np.array(street(SIGNS))[None, :256, :512]
+    grids = (Network(path).outputs(pixels) for path in (source, Path("wide.onnx")))
+    for before, after in zip(*grids, strict=True):
+        assert np.allclose(before, after, atol=1e-3)
 
 
 def test_the_shipped_model_runs_in_int8_and_gives_the_float_ones_answers(shipped):

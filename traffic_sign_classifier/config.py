@@ -119,6 +119,7 @@ class Config(Section):
     schedule: Literal["linear", "constant"]
     weight_decay: Fraction
     label_smoothing: FractionBelowOne
+    decline_weight: float = Field(gt=0, le=10)
     seed: int = Field(ge=0, lt=2**31)
     model: Architecture
     augment: Augment
@@ -170,7 +171,8 @@ def load_config(config: str | Path | None = None, /, **overrides: Any) -> Config
     has_presets = own.pop("presets", None)
     base, own, overrides = ADDED_SETTINGS | _flatten(base), _flatten(own), _flatten(overrides)
     if has_presets and own.keys() >= _keys(Config) - ADDED_SETTINGS.keys():
-        base_file, base, own = str(config), base | own, {}  # a whole copy stands in for configs.yml
+        # A whole copy stands in for configs.yml.
+        base_file, base, own = str(config), ADDED_SETTINGS | own, {}
     asked = own | overrides
 
     preset = (base | asked).get("preset")

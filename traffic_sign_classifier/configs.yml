@@ -5,7 +5,7 @@
 
 preset: null               # null, fast, best or paper: see the end of this file
 
-epochs: 11                 # for a quick trial, lower min_steps too
+epochs: 13                 # for a quick trial, lower min_steps too
 min_steps: 1500            # lengthens runs on small data; 0 if a flag or --config sets epochs alone
 batch_size: 128
 optimizer: muon            # muon or adam
@@ -13,6 +13,7 @@ learning_rate: 6e-3
 schedule: linear           # linear (a short warm-up, then down to zero) or constant
 weight_decay: 0.1
 label_smoothing: 0.1
+decline_weight: 1.0        # of learning when not to answer, against learning the names
 seed: 0
 
 model:
@@ -91,6 +92,7 @@ presets:
     epochs: 4
     min_steps: 600
     learning_rate: 8e-3
+    decline_weight: 0.25
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
     augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
 
@@ -124,7 +126,7 @@ presets:
             compression: 0.5, dropout: 0.2}
     augment: {flips: true, near_flips: true, brightness: 0.1255, saturation: 0.5, balance: 0,
               rotation: 0, zoom: 0, stretch: 0, shift: 0, exposure: 0, tint: 0, blur: 0, shadow: 0,
-              contrast: 0, sharpen: 0, glare: 0, erase: 0, non_signs: 0}
+              contrast: 0, sharpen: 0, glare: 0, erase: 0, non_signs: 0, tight: 0}
 
   demo:                    # what `traffic-signs demo` trains on its drawings
     epochs: 12

@@ -7,6 +7,7 @@ from typing import Any
 ADDED_SETTINGS: dict[str, Any] = {
     "artwork": None,
     "backgrounds": None,
+    "decline_weight": 1.0,
     "augment.tight": 0.0,
     "augment.askew": 0.0,
     "augment.unknown_signs": 0.04,
@@ -24,6 +25,8 @@ ADDED_SETTINGS: dict[str, Any] = {
 
 # The values of configs.yml that have changed since format 1: then, and now.
 CHANGED_SETTINGS: dict[str, tuple[Any, Any]] = {
+    "epochs": (11, 13),
+    "decline_weight": (1.0, 0.25),
     "model.blocks": ([3, 2, 3], [2, 3, 4]),
     "augment.tight": (0.0, 0.15),
     "locator.weight_decay": (0.1, 0.03),

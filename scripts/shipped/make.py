@@ -30,6 +30,7 @@ FINISH = {
     "epochs": 10,
     "learning_rate": 2.5e-3,
     "weight_decay": 0.03,
+    "decline_weight": 0.25,
     "checkpoint_seconds": 300,
     "augment": {"askew": 0.12, "tight": 0.18},
     "synthetic": {"tilt": 34, "tilted": 0.25},

@@ -146,7 +146,10 @@ def test_evaluation_sees_every_image_once(drawings):
 
 
 def test_a_non_sign_teaches_only_that_no_class_fits():
+    config = load_config(label_smoothing=0)
     logits = np.array([[9, 0, 0], [0, 9, 0], [-9, -9, -9], [-9, -20, -20]], np.float32)
-    signs, non_signs = (image_losses(logits, np.full(4, label), 0).numpy() for label in (0, -1))
+    signs, non_signs = (
+        image_losses(logits, np.full(4, label), config).numpy() for label in (0, -1)
+    )
     assert signs[0] < 0.01 < 1 < signs[1:].min()
     assert non_signs[2:].max() < 0.01 < 1 < non_signs[0] == pytest.approx(non_signs[1])

@@ -11,7 +11,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from ..media.images import Pixels
-from .network import BATCH_SIZE  # first, as it turns onnxruntime's telemetry off
+from . import network  # noqa: F401 (first, as it turns onnxruntime's telemetry off)
 
 from onnxruntime import quantization  # isort: skip
 
@@ -20,9 +20,8 @@ STEM_STRIDE = 4
 
 class _Batches(quantization.CalibrationDataReader):
     def __init__(self, images: Pixels) -> None:
-        self.batches = (
-            {"images": images[i : i + BATCH_SIZE]} for i in range(0, len(images), BATCH_SIZE)
-        )
+        # One at a time, as percentiles need batches of equal size.
+        self.batches = ({"images": image[None]} for image in images)
 
     def get_next(self) -> dict[str, Pixels] | None:
         return next(self.batches, None)

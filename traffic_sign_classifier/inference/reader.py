@@ -77,12 +77,13 @@ def _outermost(readings: list[Reading]) -> list[Reading]:
     if len(readings) < 2:
         return readings
     boxes = [each.box for each in readings]
-    inside = share_inside(boxes, boxes) > NESTED
+    inside = share_inside(boxes, boxes)
     is_named = np.array([each.confidence >= ANSWER_FROM for each in readings])
     ranks = np.where(is_named, box_area(boxes), [each.score - 1 for each in readings])
     kept: list[int] = []
     for index in np.argsort(-ranks).tolist():
-        if not (inside[index, kept] | inside[kept, index]).any():
+        # Summed, since a box may lie across two signs of a stack.
+        if inside[index, kept].sum() <= NESTED and (inside[kept, index] <= NESTED).all():
             kept.append(index)
     return [readings[index] for index in sorted(kept)]
 

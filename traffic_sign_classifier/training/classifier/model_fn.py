@@ -9,8 +9,6 @@ from ..optimizers import minimise
 
 v1 = tf.compat.v1
 
-DECLINING = 0.25  # the weight of learning when not to answer. At 1, signs are named less well
-
 
 def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DType) -> ModelFn:
     """TRAIN takes augmented, trimmed floats; EVAL and PREDICT take uint8 images as cached.
@@ -28,7 +26,7 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
             logits = predict(features, config.model, classes)["logits"]
 
         with tf.name_scope("cross_entropy"):
-            losses = image_losses(logits, labels, config.label_smoothing)
+            losses = image_losses(logits, labels, config)
             loss = tf.reduce_mean(losses)
 
         if mode == Modes.EVAL:
@@ -46,13 +44,14 @@ def make_model_fn(config: Config, classes: int, total_steps: int, dtype: tf.DTyp
     return model_fn
 
 
-def image_losses(logits: tf.Tensor, labels: tf.Tensor, smoothing: float) -> tf.Tensor:
+def image_losses(logits: tf.Tensor, labels: tf.Tensor, config: Config) -> tf.Tensor:
     """Cross-entropy in its two parts: which class it is, and whether it is a known sign at all."""
     is_known, classes = tf.cast(labels >= 0, tf.float32), logits.shape[-1]
+    smoothing = config.label_smoothing
     targets = (1 - smoothing) * tf.one_hot(labels, classes) + smoothing / classes
     which = tf.nn.softmax_cross_entropy_with_logits(targets, logits)
     whether = tf.nn.sigmoid_cross_entropy_with_logits(is_known, tf.reduce_logsumexp(logits, 1))
-    return is_known * which + DECLINING * whether
+    return is_known * which + config.decline_weight * whether
 
 
 def predict(images: tf.Tensor, architecture: Architecture, classes: int) -> dict[str, tf.Tensor]:
