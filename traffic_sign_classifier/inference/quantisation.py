@@ -92,7 +92,7 @@ def _widen_pixels(graph: onnx.GraphProto) -> None:
     kernel = np.pad(kernel, [(0, 0)] * 3 + [(0, 2 * STEM_STRIDE - side)])
     kernel = kernel.reshape(outputs, colours, side, 2, STEM_STRIDE).transpose(0, 4, 1, 2, 3)
     weights.CopyFrom(numpy_helper.from_array(kernel.reshape(outputs, -1, side, 2), weights.name))
-    geometry = {"strides": [STEM_STRIDE, 1], "pads": [0, 0, side - STEM_STRIDE, 1]}
+    geometry: dict[str, Any] = {"strides": [STEM_STRIDE, 1], "pads": [0, 0, side - STEM_STRIDE, 1]}
     stem.CopyFrom(helper.make_node("Conv", stem.input, stem.output, stem.name, **geometry))
 
     shape = np.array([0, 0, -1, STEM_STRIDE * colours], np.int64)

@@ -34,7 +34,7 @@ class Window(NamedTuple):
 
     def mirrored(self) -> "Window":
         signs, ignored = (
-            boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0)
+            as_boxes(boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (SIDE, 0, SIDE, 0))
             for boxes in (self.signs, self.ignored)
         )
         return Window(self.image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), signs, ignored)
