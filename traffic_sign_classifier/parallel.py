@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
+from operator import length_hint
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +25,11 @@ def usable_cores() -> int:
     return cores or 1
 
 
+def threads_for(items: Iterable[object], most: int) -> int:
+    """None for a single item: it has nothing to overlap with, and a new thread starts slowly."""
+    return 0 if length_hint(items) == 1 else most
+
+
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
@@ -32,6 +38,9 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int = 2) -> Iterator[R]:
     """Like `map`, in threads that work at most one item each ahead of the reader."""
+    if not threads:
+        yield from map(function, items)
+        return
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     iterator, failure = iter(items), None

@@ -10,7 +10,7 @@ from ..errors import UserError
 from ..media import images
 from ..media.boxes import box_area
 from ..media.images import Photo, Pixels, Source
-from ..parallel import map_ahead
+from ..parallel import map_ahead, threads_for
 from .confidence import ANSWER_FROM
 from .model import CROP_SIDE
 from .network import BATCH_SIZE, Floats
@@ -74,7 +74,7 @@ class Classifier(Reader):
             ]
 
         # A source is read before the next is asked for, since a camera may reuse its buffer.
-        for outcomes in map_ahead(finish, _batches(map(begin, sources))):
+        for outcomes in map_ahead(finish, _batches(map(begin, sources)), threads_for(sources, 2)):
             yield from outcomes
 
     def _main_sign(self, path: str | None, readings: list[Reading], top: int) -> Prediction:

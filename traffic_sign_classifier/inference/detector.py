@@ -10,7 +10,7 @@ from PIL import Image
 from ..errors import UserError
 from ..media import images
 from ..media.images import Photo, Source
-from ..parallel import map_ahead
+from ..parallel import map_ahead, threads_for
 from .confidence import ANSWER_FROM
 from .reader import CLEAR, Reader, Reading, for_one_or_many, open_photo, path_of
 from .results import UNNAMED, Detection, Failure
@@ -81,9 +81,8 @@ class Detector(Reader):
             return photo, signs
 
         # The next photo is decoded while this one is searched.
-        return map_ahead(
-            search, ((path_of(each), open_photo(each, bgr=bgr)) for each in sources), 1
-        )
+        opened = ((path_of(each), open_photo(each, bgr=bgr)) for each in sources)
+        return map_ahead(search, opened, threads_for(sources, 1))
 
     def track(
         self,
