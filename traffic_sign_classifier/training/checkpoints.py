@@ -38,9 +38,9 @@ def save_weights(folder: Path, target: Path) -> None:
     reader = tf.train.load_checkpoint(str(newest_whole(folder)))
     names = [name for name in reader.get_variable_to_shape_map() if re.fullmatch(WEIGHTS, name)]
     names.append("global_step")
-    tensors = list(map(reader.get_tensor, names))
     target.mkdir(parents=True)
-    prefix = str(target / f"model.ckpt-{tensors[-1]}")
+    prefix = str(target / f"model.ckpt-{saved_step(folder)}")
+    tensors = [reader.get_tensor(name) for name in names]
     tf.raw_ops.SaveV2(
         prefix=prefix, tensor_names=names, shape_and_slices=[""] * len(names), tensors=tensors
     )
