@@ -7,6 +7,7 @@ import pytest
 from data_folder import labelled, official, put
 
 from traffic_sign_classifier import load_dataset
+from traffic_sign_classifier.datasets import decoding
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.media import images
 
@@ -23,6 +24,21 @@ def test_the_cache_spares_decoding_and_notices_change(monkeypatch):
     put("b/1.png", drawn.draw(1, 1))
     assert np.array_equal(load_dataset().train.images(1), drawn.draw(1, 1))
     assert load_dataset().digest != first.digest
+
+
+def test_processes_decode_as_threads_do(monkeypatch):
+    for name in "a/1", "b/1", "b/7", "c/1":
+        put(f"{name}.png")
+    Path("data/a/2.png").symlink_to("nowhere")
+    Path("data/a/3.png").write_bytes(b"no image")
+    shutil.copytree("data", "copy", symlinks=True)
+    in_threads = load_dataset()
+    monkeypatch.setattr(decoding, "MANY", 1)
+    monkeypatch.setattr(decoding, "BATCH_IMAGES", 2)
+    monkeypatch.setattr(decoding, "usable_cores", lambda: 2)
+    monkeypatch.delattr(images, "read")  # in this process
+    in_processes = load_dataset("copy")
+    assert (in_processes.digest, in_processes.notes) == (in_threads.digest, in_threads.notes)
 
 
 def test_swapping_two_splits_makes_other_data():

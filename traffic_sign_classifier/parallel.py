@@ -1,11 +1,11 @@
 """Using the cores that this process may use."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
 from operator import length_hint
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+MOST_PROCESSES = 4
+IDLE_SECONDS = 10  # after which a worker ends, so that none outlives a killed parent
 
 
 def usable_cores() -> int:
@@ -30,18 +32,31 @@ def threads_for(items: Iterable[object], most: int) -> int:
     return 0 if length_hint(items) == 1 else most
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
-
-
 def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int = 2) -> Iterator[R]:
     """Like `map`, in threads that work at most one item each ahead of the reader."""
-    if not threads:
+    if threads:
+        yield from _map_in(ThreadPoolExecutor(threads), threads, function, items)
+    else:
         yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(threads)
+
+
+def map_in_processes(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map_ahead`, for work that holds Python's lock. It takes half a second to start."""
+    from loky import ProcessPoolExecutor  # multiprocessing's would run the caller's script again
+
+    workers = min(usable_cores(), MOST_PROCESSES)
+    pool = ProcessPoolExecutor(
+        workers,
+        timeout=IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is this process's to answer
+    )
+    yield from _map_in(pool, 2 * workers, function, items)
+
+
+def _map_in(
+    pool: Executor, ahead: int, function: Callable[[T], R], items: Iterable[T]
+) -> Iterator[R]:
     pending: deque[Future[R]] = deque()
     iterator, failure = iter(items), None
     try:
@@ -53,11 +68,13 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int = 2) 
             except Exception as error:  # what came before it still counts
                 failure = error
                 break
-            while pending and (len(pending) > threads or pending[0].done()):
+            while pending and (len(pending) > ahead or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
         if failure:
             raise failure
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in pending:
+            future.cancel()
+        pool.shutdown()

@@ -14,12 +14,10 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ..media.boxes import as_boxes, box_sizes
-from ..media.images import UnreadableImage
-from ..parallel import batched, map_ahead
 from ..storage import write_whole
 from ..terminal import progress
 from .dataset import Scene, Split
-from .decoding import Decoded, decode
+from .decoding import decode_all
 from .listing import IGNORED, RESERVED, Note, Sample, tidy_label
 
 VERSION = 4  # raise it when reading or decoding changes
@@ -74,7 +72,7 @@ def split(stem: Path, size: int, samples: Callable[[], list[Sample]], labels: li
         failed = (
             [each for each in samples() if each.name in index["failed"]] if index["failed"] else []
         )
-        return all(isinstance(each, str) for each in _decode_all(failed, size))
+        return all(isinstance(each, str) for each in decode_all(failed, size))
 
     index = remembered(
         stem.with_suffix(".json"), lambda: _write(pixels, size, samples(), labels), is_good
@@ -105,7 +103,7 @@ def _write(path: Path, size: int, samples: list[Sample], labels: list[str]) -> d
     path.unlink(missing_ok=True)  # another process may have the old file mapped
     with path.open("wb") as file, progress("Decoding") as advance:
         for done, (sample, each) in enumerate(
-            zip(samples, _decode_all(samples, size), strict=True)
+            zip(samples, decode_all(samples, size), strict=True)
         ):
             advance(done, len(samples))
             if isinstance(each, str):
@@ -131,19 +129,6 @@ def _write(path: Path, size: int, samples: list[Sample], labels: list[str]) -> d
                     for key, value in zip(COLUMNS, row, strict=True):
                         index[key].append(value)
     return index | {"pixels": _digest(path)}
-
-
-def _decode_all(samples: list[Sample], size: int) -> Iterator[Decoded | str]:
-    """Yields the reason in place of an image that cannot be read."""
-
-    def attempt(sample: Sample) -> Decoded | str:
-        try:
-            return decode(sample, size)
-        except UnreadableImage as reason:
-            return str(reason)
-
-    for batch in map_ahead(lambda some: list(map(attempt, some)), batched(samples, 64)):
-        yield from batch
 
 
 def _checksum(content: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """The files of a data folder, with zip archives seen as folders."""
 
 import hashlib
+import os
 import unicodedata
 import zipfile
 import zlib
@@ -24,7 +25,7 @@ def fingerprint(folder: Path, names: list[str]) -> str:
     digest = hashlib.sha256()
     for name in names:
         try:
-            status = Path(f"{folder}/{name}").stat()
+            status = os.stat(f"{folder}/{name}")  # noqa: PTH116 (a Path takes longer to make)
             digest.update(ascii((name, status.st_size, status.st_mtime_ns)).encode())
         except OSError:  # a dangling link, which decoding will name
             digest.update(ascii(name).encode())

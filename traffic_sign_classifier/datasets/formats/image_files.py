@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from posixpath import basename, dirname
+from posixpath import dirname
 
 from ...media.folders import is_image_name
 from ..files import Files
@@ -19,7 +19,7 @@ LABEL_SUFFIXES = ".csv", ".json", ".labels", ".names", ".tsv", ".txt", ".xml", "
 
 def read(files: Files) -> Listing:
     # Kaggle's Meta holds pictograms and their table, which are not training data.
-    kaggle = [name.removesuffix("Meta.csv") for name in files if basename(name) == "Meta.csv"]
+    kaggle = [name.removesuffix("Meta.csv") for name in files if f"/{name}".endswith("/Meta.csv")]
     meta = tuple(f"{root}{end}" for root in kaggle for end in ("Meta/", "meta/", "Meta.csv"))
     files = {name: reader for name, reader in files.items() if not name.startswith(meta)}
     pictures = [name for name in files if is_image_name(name)]
@@ -67,18 +67,21 @@ def _by_folder(pictures: list[str], labelled: dict[str, Annotation]) -> dict[str
 
 
 def _left_out(files: list[str], pictures: list[str], found: dict[str, Annotation]) -> list[Note]:
-    used = set(map(dirname, found)) - {""}
+    homes = {name: name.rpartition("/")[0] for name in files}
+    used = {homes[name] for name in found} - {""}
     parents = set(map(dirname, used))
-    others = [n for n in files if not is_image_name(n) and not n.lower().endswith(LABEL_SUFFIXES)]
-    with_labels = {dirname(name) for name in files if name.lower().endswith(LABEL_SUFFIXES)}
-    bare = set(map(dirname, files)) - set(map(dirname, pictures)) - parents - {""}
+    rest = [name for name in files if not is_image_name(name)]
+    others = [name for name in rest if not name.lower().endswith(LABEL_SUFFIXES)]
+    bare = {homes[name] for name in rest} - {homes[name] for name in pictures} - parents - {""}
     if any(each.is_scene for each in found.values()):
-        bare -= with_labels
-    # Kaggle's download has every file twice, under Train/ and train/.
-    twins = {dirname(name).lower() + "/" + basename(name) for name in found}
-    unlabelled = [n for n in pictures if dirname(n).lower() + "/" + basename(n) not in twins]
+        bare -= {homes[name] for name in rest if name.lower().endswith(LABEL_SUFFIXES)}
+
+    def twin(name: str) -> str:  # Kaggle's download has every file twice: in Train/ and train/
+        return homes[name].lower() + name.removeprefix(homes[name])
+
+    twins = set(map(twin, found))
     return [
-        Note("Files with no label, left out", unlabelled),
-        Note("Files not named as images, left out", [n for n in others if dirname(n) in used]),
+        Note("Files with no label, left out", [n for n in pictures if twin(n) not in twins]),
+        Note("Files not named as images, left out", [n for n in others if homes[n] in used]),
         Note("Folders with no images, left out", sorted(f for f in bare if dirname(f) in parents)),
     ]
