@@ -161,7 +161,17 @@ def test_a_nameless_box_across_a_stack_is_no_third_sign():
         reader.Reading((0, top, 30, top + 30), 1, np.array([confidence]))
         for top, confidence in [(0, 0.8), (15, 0.3), (30, 0.6)]
     )
-    assert [each.box for each in reader._outermost([across, upper, lower])] == [
+    assert [each.box for each in reader._one_a_sign([across, upper, lower])] == [
         upper.box,
         lower.box,
     ]
+
+
+@pytest.mark.parametrize(("outer_class", "kept"), [(0, "inner"), (1, "outer")])
+def test_a_box_around_a_surer_one_wins_only_as_another_sign(outer_class, kept):
+    """A zone's board holds a disc. A loose box around the same sign is a double."""
+    readings = {
+        "inner": reader.Reading((10, 10, 40, 40), 0.95, np.eye(2)[0]),
+        "outer": reader.Reading((0, 0, 50, 60), 0.6, np.eye(2)[outer_class]),
+    }
+    assert [each.box for each in reader._one_a_sign([*readings.values()])] == [readings[kept].box]

@@ -54,7 +54,7 @@ class Reader(Model):
             return as_crop
         found = self.search(photo)
         if as_crop and all(each.confidence < min(as_crop[0].confidence, SURE) for each in found):
-            return _outermost(found + as_crop)
+            return _one_a_sign(found + as_crop)
         return found
 
     def can_be_crop(self, photo: Photo) -> bool:
@@ -69,19 +69,23 @@ class Reader(Model):
         places = [tuple(box) for box in (boxes * photo.size[0] / photo.image.width).tolist()]
         crops = np.stack([photo.cut(with_margin(box), self.image_size) for box in places])
         rows = with_locator_doubt(self.probabilities(crops), scores)
-        return _outermost(list(map(Reading, places, scores.tolist(), rows)))
+        return _one_a_sign(list(map(Reading, places, scores.tolist(), rows)))
 
 
-def _outermost(readings: list[Reading]) -> list[Reading]:
-    """Drop the parts of a sign, such as the disc on a zone's board, and nameless doubles."""
+def _one_a_sign(readings: list[Reading]) -> list[Reading]:
+    """Drop doubles, and the parts of a sign, such as the disc on a zone's board."""
     if len(readings) < 2:
         return readings
     boxes = [each.box for each in readings]
     inside = share_inside(boxes, boxes)
+    scores = np.array([each.score for each in readings])
+    names = np.array([each.probabilities.argmax() for each in readings])
     is_named = np.array([each.confidence >= ANSWER_FROM for each in readings])
-    ranks = np.where(is_named, box_area(boxes), [each.score - 1 for each in readings])
+    # Where a looser box reads the same as a surer one in it, it adds nothing.
+    holds_better = (inside > NESTED) & (names[:, None] == names) & (scores[:, None] > scores)
+    is_whole = is_named & ~(holds_better[is_named].any(axis=0) & (scores > 0))
     kept: list[int] = []
-    for index in np.argsort(-ranks).tolist():
+    for index in np.argsort(-np.where(is_whole, box_area(boxes), scores - 1)).tolist():
         # Summed, since a box may lie across two signs of a stack.
         if inside[index, kept].sum() <= NESTED and (inside[kept, index] <= NESTED).all():
             kept.append(index)
