@@ -11,7 +11,8 @@ label_smoothing: 0.1
 decline_weight: 1.0
 seed: 0
 model: {image_size: 28, trim: 2, log_pixels: true, layer: plain, stem_channels: 16, stem_kernel: 3,
-        stem_stride: 2, stem_pool: false, blocks: [1, 2], growth: 16, compression: 1.0, dropout: 0.0}
+        stem_stride: 2, stem_pool: false, blocks: [1, 2], growth: 16, compression: 1.0,
+        head_channels: 64, pooling: max, dropout: 0.0}
 augment: {flips: true, near_flips: false, balance: 0.5, rotation: 5, zoom: 0.1, stretch: 0.05,
           shift: 0.05, brightness: 0.02, exposure: 0.3, saturation: 0.2, tint: 0.1, blur: 0.2,
           contrast: 0.2, sharpen: 0.1, glare: 0.05, shadow: 0.2, erase: 0.1, non_signs: 0.06,

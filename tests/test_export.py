@@ -48,7 +48,7 @@ def test_a_run_of_format_1_exports_with_its_calibration(cli, format1):
         == 0
     )
     assert Detector.load("out").calibration == Detector.load(format1[0]).calibration
-    assert json.loads(Path("out/model.json").read_text())["is_centred"]
+    assert json.loads(Path("out/model.json").read_text())["centring"] == 1
 
 
 def test_a_locator_in_int8_finds_the_same_signs():

@@ -113,6 +113,14 @@ def test_calibration_matches_confidence_to_accuracy():
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
 
 
+def test_calibration_finds_out_whether_the_logits_mean_is_evidence():
+    rng = np.random.default_rng(0)
+    labels = np.where(np.arange(2000) < 400, -1, rng.integers(10, size=2000))
+    peaks = rng.normal(size=(2000, 10)) + 4 * np.eye(11)[labels, :10]
+    assert calibrate(peaks + rng.normal(0, 3, (2000, 1)), labels).centring > 0.9
+    assert calibrate(peaks + 2 * (labels[:, None] >= 0), labels).centring < 0.1
+
+
 def test_a_broken_file_is_named_and_the_rest_go_on(cli):
     Path("photos").mkdir()
     for name in "a.JPG", "no extension":

@@ -41,6 +41,8 @@ class Architecture(Section):
     blocks: list[Annotated[int, Field(ge=1, le=64)]] = Field(min_length=1, max_length=6)
     growth: Channels
     compression: float = Field(gt=0, le=1)
+    head_channels: int = Field(ge=0, le=4096)
+    pooling: Literal["average", "max"]
     dropout: FractionBelowOne
 
     @property

@@ -5,15 +5,15 @@
 
 preset: null               # null, fast, best or paper: see the end of this file
 
-epochs: 13                 # for a quick trial, lower min_steps too
+epochs: 10                 # for a quick trial, lower min_steps too
 min_steps: 1500            # lengthens runs on small data; 0 if a flag or --config sets epochs alone
 batch_size: 128
 optimizer: muon            # muon or adam
 learning_rate: 6e-3
 schedule: linear           # linear (a short warm-up, then down to zero) or constant
-weight_decay: 0.1
+weight_decay: 0.05
 label_smoothing: 0.1
-decline_weight: 1.0        # of learning when not to answer, against learning the names
+decline_weight: 0.5        # of learning when not to answer, against learning the names
 seed: 0
 
 model:
@@ -28,6 +28,8 @@ model:
   blocks: [2, 3, 4]        # layers in each dense block
   growth: 32               # channels that each layer adds
   compression: 0.5         # share of the channels that each transition keeps
+  head_channels: 256       # of a last 1×1 convolution; 0 leaves it out
+  pooling: max             # max or average, over the last feature map
   dropout: 0.0
 
 augment:                   # 0 turns an amount off
@@ -92,26 +94,31 @@ presets:
     epochs: 4
     min_steps: 600
     learning_rate: 8e-3
-    decline_weight: 0.25
     model: {image_size: 40, trim: 4, blocks: [2, 2, 2]}
-    augment: {non_signs: 0.05, glare: 0.05, erase: 0.4, blur: 0.3, shadow: 0.3}
+    augment: {rotation: 7, zoom: 0.08, shift: 0.05, non_signs: 0.05, glare: 0.05, erase: 0.4,
+              blur: 0.3, shadow: 0.3}
 
   best:                    # the most accurate on GTSRB, and by far the slowest
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
+    weight_decay: 0.1
     model: {image_size: 56, blocks: [3, 6, 5]}
     augment: {stretch: 0.1, zoom: 0.15}
     validation: {fraction: 0.02, min_tracks: 30}
 
   catalogue:               # the shipped model: see scripts/shipped/
-    epochs: 14
+    epochs: 36
     min_steps: 4000
-    learning_rate: 4.5e-3
-    model: {image_size: 56, blocks: [2, 4, 6]}
-    augment: {zoom: 0.14, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45, balance: 0.4}
+    learning_rate: 3.5e-3
+    weight_decay: 0.03
+    checkpoint_seconds: 300
+    model: {image_size: 56, blocks: [2, 4, 6], head_channels: 384}
+    augment: {askew: 0.12, tight: 0.18, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45,
+              balance: 0.4}
+    synthetic: {tilt: 34, tilted: 0.22}
     validation: {min_tracks: 20}
-    locator: {min_steps: 10000, batch_size: 32, weight_decay: 0.1}
+    locator: {min_steps: 18000, max_steps: 18000, batch_size: 32, learning_rate: 3e-3}
 
   paper:                   # DenseNet-BC, the classic way. Days on two cores; never run to its end
     epochs: 300
@@ -123,7 +130,7 @@ presets:
     label_smoothing: 0.0
     model: {image_size: 32, trim: 0, log_pixels: false, layer: bottleneck, stem_channels: 48,
             stem_kernel: 7, stem_stride: 2, stem_pool: true, blocks: [6, 12, 48, 32], growth: 24,
-            compression: 0.5, dropout: 0.2}
+            compression: 0.5, head_channels: 0, pooling: average, dropout: 0.2}
     augment: {flips: true, near_flips: true, brightness: 0.1255, saturation: 0.5, balance: 0,
               rotation: 0, zoom: 0, stretch: 0, shift: 0, exposure: 0, tint: 0, blur: 0, shadow: 0,
               contrast: 0, sharpen: 0, glare: 0, erase: 0, non_signs: 0, tight: 0}

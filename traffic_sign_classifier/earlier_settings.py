@@ -8,6 +8,8 @@ ADDED_SETTINGS: dict[str, Any] = {
     "artwork": None,
     "backgrounds": None,
     "decline_weight": 1.0,
+    "model.head_channels": 0,
+    "model.pooling": "average",
     "augment.tight": 0.0,
     "augment.askew": 0.0,
     "augment.unknown_signs": 0.04,
@@ -25,9 +27,15 @@ ADDED_SETTINGS: dict[str, Any] = {
 
 # The values of configs.yml that have changed since format 1: then, and now.
 CHANGED_SETTINGS: dict[str, tuple[Any, Any]] = {
-    "epochs": (11, 13),
-    "decline_weight": (1.0, 0.25),
+    "epochs": (11, 10),
+    "weight_decay": (0.1, 0.05),
+    "decline_weight": (1.0, 0.5),
     "model.blocks": ([3, 2, 3], [2, 3, 4]),
+    "model.head_channels": (0, 256),
+    "model.pooling": ("average", "max"),
+    "augment.rotation": (10, 7),
+    "augment.zoom": (0.12, 0.08),
+    "augment.shift": (0.07, 0.05),
     "augment.tight": (0.0, 0.15),
     "locator.weight_decay": (0.1, 0.03),
 }

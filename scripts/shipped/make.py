@@ -24,23 +24,6 @@ from traffic_sign_classifier.training.checkpoints import save_weights
 
 # GTSDB boxes only GTSRB's 43 classes. These are its training scenes' other signs, model-labelled.
 UNBOXED = Path(__file__).with_name("gtsdb-unboxed.csv")
-# A second run, with more tilted signs and less weight decay, which lets both networks fit.
-FINISH = {
-    "seed": 1,
-    "epochs": 10,
-    "learning_rate": 2.5e-3,
-    "weight_decay": 0.03,
-    "decline_weight": 0.25,
-    "checkpoint_seconds": 300,
-    "augment": {"askew": 0.12, "tight": 0.18},
-    "synthetic": {"tilt": 34, "tilted": 0.25},
-    "locator": {
-        "min_steps": 13000,
-        "max_steps": 13000,
-        "learning_rate": 2.5e-3,
-        "weight_decay": 0.02,
-    },
-}
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -109,11 +92,9 @@ def main(gtsrb: Path, gtsdb: Path, artwork: Path, work_dir: Path) -> None:
             )
         lay_out(gtsrb, gtsdb, data)
         Draughtsman(artwork, drawings).draw_all()
-    recipe = {"preset": "catalogue", "data_dir": data, "artwork": drawings}
-    train(load_config(**recipe, model_dir=run.folder))
-    config = load_config(**recipe, **FINISH, init_from=run.folder, model_dir=work_dir / "finish")
-    quantise(finished := train(config), config)
-    ship(finished)
+    config = load_config(preset="catalogue", data_dir=data, artwork=drawings, model_dir=run.folder)
+    quantise(train(config), config)
+    ship(run)
 
 
 if __name__ == "__main__":

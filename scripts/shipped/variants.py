@@ -71,7 +71,8 @@ class Draughtsman:
             end = Image.fromarray(np.minimum(end, self.official("282")))
             if number in LIMITS:
                 self._save(f"274-{number}/typefaces", limit)
-                self._save(f"274-{number}/lit", _lit(limit, self.rng) if number > 30 else limit)
+                for _ in range(3):
+                    self._save(f"274-{number}/lit", _lit(limit, self.rng) if number > 30 else limit)
                 self._save(f"278-{number}/typefaces", end)
             else:
                 self._save("_unknown/limits", limit)
@@ -202,8 +203,9 @@ def _lit(sign: Image.Image, rng: np.random.Generator) -> Image.Image:
     lit = np.where(ndimage.binary_dilation(is_red, iterations=2), 0, 255 - pixels[..., 1]) * (
         pixels[..., 3] > 250
     )
+    lit = ndimage.grey_erosion(lit, rng.integers(1, 8))  # down to a single row of lamps
     colours = np.dstack([lit.clip(15)] * 3)
-    colours[ndimage.binary_erosion(is_red, iterations=4)] = 255, 60, 45
-    glow = ndimage.gaussian_filter(colours, (*[rng.uniform(3, 9)] * 2, 0)) * rng.uniform(0, 1.2)
+    colours[ndimage.binary_erosion(is_red, iterations=4)] = 255, rng.uniform(30, 85), 45
+    glow = ndimage.gaussian_filter(colours, (*[rng.uniform(3, 9)] * 2, 0)) * rng.uniform(0, 1.6)
     colours = (colours + glow).clip(max=255)
     return Image.fromarray(np.dstack([colours, pixels[..., 3]]).astype(np.uint8))

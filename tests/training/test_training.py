@@ -84,7 +84,7 @@ def test_validation_is_not_cut_short_at_a_hundred_batches(drawings):
 
 def test_batch_norm_statistics_move(run):
     means = [value for name, value in weights(run.folder).items() if "moving_mean" in name]
-    assert len(means) == 5
+    assert len(means) == 6
     assert all(np.abs(mean).max() > 0.01 for mean in means)
 
 

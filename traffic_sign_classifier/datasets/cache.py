@@ -102,9 +102,7 @@ def _write(path: Path, size: int, samples: list[Sample], labels: list[str]) -> d
     places = {label: place for place, label in enumerate(labels)} | RESERVED
     path.unlink(missing_ok=True)  # another process may have the old file mapped
     with path.open("wb") as file, progress("Decoding") as advance:
-        for done, (sample, each) in enumerate(
-            zip(samples, decode_all(samples, size), strict=True)
-        ):
+        for done, (sample, each) in enumerate(zip(samples, decode_all(samples, size), strict=True)):
             advance(done, len(samples))
             if isinstance(each, str):
                 index["failed"][sample.name] = each

@@ -12,17 +12,16 @@ TRUSTED_SCORE = 0.85  # of the locator. It and the square below were chosen on t
 
 
 class Calibration(NamedTuple):
-    """Temperature scaling, with one more logit that is constant and stands for no known sign."""
+    """Temperature scaling, with one more logit that stands for no known sign."""
 
     temperature: float
     none_logit: float
-    is_centred: bool = False  # format 1 measured logits from their mean
+    centring: float  # how much of the logits' mean is added to `none_logit`
 
     def probabilities(self, logits: Floats) -> Floats:
         """Each row sums to less than one, by the probability of no known sign."""
-        if self.is_centred:
-            logits = logits - logits.mean(axis=1, keepdims=True)
-        evidence = (logits - self.none_logit) / self.temperature
+        none = self.none_logit + self.centring * logits.mean(axis=1, keepdims=True)
+        evidence = (logits - none) / self.temperature
         highest = evidence.max(axis=1, keepdims=True).clip(0)
         odds = np.exp(evidence - highest)
         return odds / (odds.sum(axis=1, keepdims=True) + np.exp(-highest))
@@ -37,7 +36,7 @@ def with_locator_doubt(probabilities: Floats, scores: NDArray[np.float64]) -> Fl
 
 
 def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
-    """Fit both numbers by likelihood. A negative label means that no class is right."""
+    """Fit all three numbers by likelihood. A negative label means that no class is right."""
     from scipy.optimize import minimize  # installed only where training is
 
     # As Platt did, count one error more than was seen: a few flawless images prove no certainty.
@@ -49,4 +48,5 @@ def calibrate(logits: Floats, labels: NDArray[np.int64]) -> Calibration:
         right = right.clip(1e-12, 1 - 1e-12)
         return -np.mean((1 - doubt) * np.log(right) + doubt * np.log1p(-right))
 
-    return Calibration(*minimize(loss, [1, 0], bounds=[(0.1, 10), (-5, 5)]).x.round(4).tolist())
+    best = minimize(loss, [1, 2, 0.5], bounds=[(0.1, 10), (-10, 10), (0, 1)])
+    return Calibration(*best.x.round(4).tolist())

@@ -27,9 +27,8 @@ class Model:
                 for sign, code in zip(self.classes, record["codes"], strict=True)
             ]
         self.image_size: int = record["image_size"]
-        self.calibration = Calibration(
-            record["temperature"], record["none_logit"], record["format"] == 1
-        )
+        centring = record.get("centring", float(record["format"] == 1))
+        self.calibration = Calibration(record["temperature"], record["none_logit"], centring)
         # The longest side of an image that may be a ready crop. Format 1 did not record it.
         is_german = all(sign.code for sign in self.classes)
         self.crop_side: float = record.get("crop_side", CROP_SIDE if is_german else float("inf"))

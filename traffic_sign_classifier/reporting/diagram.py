@@ -1,6 +1,6 @@
 """A diagram of a run's network."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from ..runs import Run
 from .style import BLUE, GREEN, GREY, ORANGE, Picture, styled
@@ -21,7 +21,9 @@ def network(run: Run) -> Picture:
         stages.append(("transition" if number else "stem", size, channels, ORANGE))
         stages += [("layer", size, shape.growth, BLUE)] * layers
         channels += layers * shape.growth
-    stages += [("average", 1, channels, GREEN), ("classes", 1, len(run.classes), GREEN)]
+    if shape.head_channels:
+        stages.append(("1×1", size, channels := shape.head_channels, ORANGE))
+    stages += [(shape.pooling, 1, channels, GREEN), ("classes", 1, len(run.classes), GREEN)]
 
     figure = Picture(figsize=(11, 2.7))
     axes = figure.subplots()
@@ -36,7 +38,7 @@ def network(run: Run) -> Picture:
             color="white",
             fontsize=8,
         )
-    links = [(0, 1), (len(stages) - 2, len(stages) - 1)]
+    links = [(0, 1), *pairwise(range(blocks[-1][-1], len(stages)))]
     for start, end in links + [pair for block in blocks for pair in combinations(block, 2)]:
         arrow = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=-0.45", "color": "#444444"}
         axes.annotate("", (end - 0.2, 1), (start + 0.2, 1), arrowprops=arrow)

@@ -24,8 +24,18 @@ class DenseNet:
 
     def logits(self, images: tf.Tensor, classes: int) -> tf.Tensor:
         x = self.features(self.standardise(images))
+        if self.shape.head_channels:
+            with scope("widen"):
+                x = self.composite(x, self.shape.head_channels, 1)
         with scope("head"):
-            return linear(tf.reduce_mean(tf.cast(x, tf.float32), [1, 2]), classes, "logits")
+            return linear(self.pool(x), classes, "logits")
+
+    def pool(self, x: tf.Tensor) -> tf.Tensor:
+        """The maximum keeps a small detail, such as one digit, that the average would dilute."""
+        if self.shape.pooling == "average":
+            return tf.reduce_mean(tf.cast(x, tf.float32), [1, 2])
+        highest = tf.nn.max_pool2d(x, x.shape[1], 1, "VALID")
+        return tf.cast(tf.squeeze(highest, [1, 2]), tf.float32) / 2  # nearer the average's size
 
     def features(self, x: tf.Tensor) -> tf.Tensor:
         with scope("stem"):

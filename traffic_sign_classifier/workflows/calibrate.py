@@ -1,5 +1,8 @@
 """What the classifier learns and is calibrated on beyond its data: the locator's false alarms."""
 
+import math
+from itertools import compress
+
 import numpy as np
 from PIL import Image
 
@@ -18,6 +21,7 @@ from ..storage import write_record
 MOST_SEARCHED = 1000  # scenes
 ALARMS_PER_SCENE = 12
 ALARM_SCORE = 0.05  # below the usual threshold, since the locator has learnt these scenes
+MOST_COPIES = 12  # of the surest false alarm, since the faint ones are many and easy
 NON_SIGN_SHARE = 0.15  # of the calibration images
 COARSE_SIDE = 14  # px, at which any model makes some mistakes
 
@@ -29,11 +33,15 @@ def false_alarms(material: Material, run: Run, split: str) -> Pixels | None:
     locator, size = Locator(run.locating.locator_file), material.config.model.image_size
 
     def search(scene: Scene, photo: Photo) -> list[Pixels]:
-        boxes, _ = locator.find(photo.image, ALARM_SCORE, len(scene.boxes) + ALARMS_PER_SCENE)
+        boxes, scores = locator.find(photo.image, ALARM_SCORE, len(scene.boxes) + ALARMS_PER_SCENE)
         is_sign = (box_iou(boxes, scene.boxes) > 0.2).any(axis=1)
         is_ignored = (share_inside(boxes, scene.boxes[scene.labels == IGNORED]) > 0).any(axis=1)
         scale = photo.size[0] / photo.image.width
-        return [photo.cut(with_margin(box * scale), size) for box in boxes[~is_sign & ~is_ignored]]
+        return [
+            crop
+            for box, score in compress(zip(boxes, scores, strict=True), ~is_sign & ~is_ignored)
+            for crop in [photo.cut(with_margin(box * scale), size)] * math.ceil(MOST_COPIES * score)
+        ]
 
     crops = [crop for some in material.map_photos(search, split, MOST_SEARCHED) for crop in some]
     return np.array(crops, np.uint8).reshape(-1, size, size, 3)
@@ -67,8 +75,7 @@ def write_model_record(material: Material, run: Run) -> None:
     sides = train.sizes[~train.is_cut].max(axis=1)
     record = {
         "image_size": size,
-        "temperature": calibration.temperature,
-        "none_logit": calibration.none_logit,
+        **calibration._asdict(),
         "crop_side": max(CROP_SIDE, round(1.5 * np.percentile(sides, 99)) if len(sides) else 0),
         "classes": [(sign.id, sign.name) for sign in material.dataset.classes],
         "codes": [sign.code for sign in material.dataset.classes],

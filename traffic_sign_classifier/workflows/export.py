@@ -77,7 +77,7 @@ def _write_record(run: Run, target: Run, model: Model) -> None:
     """Add all that a program needs to get from the networks' outputs to named signs."""
     thresholds = {
         "codes": [sign.code for sign in model.classes],
-        "is_centred": model.calibration.is_centred,
+        "centring": model.calibration.centring,
         "answer_from": ANSWER_FROM,
         "margin": MARGIN,
         "locator": {

@@ -79,6 +79,9 @@ def photograph(image: Image.Image, rng: Rng, blur: float = 1) -> Image.Image:
     if rng.random() < 0.5:
         radii = blur * rng.exponential(0.35, 2).clip(max=1.5)
         image = image.filter(ImageFilter.BoxBlur(radii.tolist()))
+    if rng.random() < 0.1:  # a jolt, or two frames in one exposure
+        jolt = rng.normal(0, 0.025 * min(*image.size, 80), 2).round().astype(int).tolist()
+        image = Image.blend(image, ImageChops.offset(image, *jolt), rng.uniform(0.25, 0.5))
     gain = log_uniform(rng, 0.2, 0.7) if rng.random() < 0.2 else log_uniform(rng, 0.7, 1.7)
     image = recoloured(image, EYE * rng.normal(gain, 0.05 * gain, 3), rng.uniform(-10, 20) * gain)
     if rng.random() < 0.6:

@@ -77,61 +77,95 @@ def speed_limit(rng: Rng, number: int) -> Image.Image:
 
 
 def decoy(rng: Rng) -> Image.Image:
-    """Draw a traffic light, one of its lamps, the back of a sign, lettering or a gap of sky."""
-    shade, kind = int(rng.uniform(10, 60)), rng.choice([0, 1, 2, 2, 3, 4])
-    if kind == 3:
-        return _lettering(rng)
-    if kind == 4:
-        return _gap(rng, shade)
-    if kind == 0:
-        return _lamp(rng, shade)
-    if kind == 1:
-        image = Image.new("RGBA", (44, 108), WHITE if rng.random() < 0.4 else (shade,) * 3)
-        pen, lit = ImageDraw.Draw(image), rng.integers(3)
-        pen.rectangle((4, 4, 39, 103), (shade,) * 3)
-        for place, colour in enumerate(LIGHTS):
-            middle = 22, 22 + 32 * place
-            pen.circle(middle, rng.uniform(9, 15), colour if place == lit else (shade + 20,) * 3)
-            if place == lit and rng.random() < 0.5:
-                pen.circle(middle, rng.uniform(3, 9), (255, 245, 220))
-        return image.crop((0, 32 * lit, 44, 32 * lit + 44)) if rng.random() < 0.3 else image
-    grey, edge = (
-        int(rng.uniform(50, 180)) + rng.integers(-8, 9, 3) + d for d in (0, rng.integers(-30, 70))
+    """Draw one of the things in a street that are most often taken for signs."""
+    kinds = _back, _back, _back, _traffic_light, _lamp, _lettering, _logo, _gap, _wheel
+    return kinds[rng.integers(len(kinds))](rng)
+
+
+def _shade(rng: Rng) -> int:
+    return int(rng.uniform(10, 60))
+
+
+def _traffic_light(rng: Rng) -> Image.Image:
+    shade = _shade(rng)
+    image = Image.new("RGBA", (44, 108), WHITE if rng.random() < 0.4 else (shade,) * 3)
+    pen, lit = ImageDraw.Draw(image), rng.integers(3)
+    pen.rectangle((4, 4, 39, 103), (shade,) * 3)
+    for place, colour in enumerate(LIGHTS):
+        middle = 22, 22 + 32 * place
+        pen.circle(middle, rng.uniform(9, 15), colour if place == lit else (shade + 20,) * 3)
+        if place == lit and rng.random() < 0.5:
+            pen.circle(middle, rng.uniform(3, 9), (255, 245, 220))
+    return image.crop((0, 32 * lit, 44, 32 * lit + 44)) if rng.random() < 0.3 else image
+
+
+def _back(rng: Rng) -> Image.Image:
+    """The back of a sign, on which the pole is much like an arrow or an exclamation mark."""
+    level = rng.uniform(25, 170) + rng.integers(-8, 9, 3)
+    grey, edge, pole, clamp = (
+        tuple((level * rng.uniform(low, high)).astype(int).tolist())
+        for low, high in [(1, 1), (0.6, 1.7), (0.5, 2.4), (0.5, 1.5)]
     )
-    outline = rng.choice(["disc", "triangle", "diamond", "board"])
-    image = _plate(outline, tuple(edge.tolist()), tuple(grey.tolist()))
-    pen, pole = ImageDraw.Draw(image), (int(rng.uniform(30, 240)),) * 3
-    for y in 38, 62:
-        pen.line((30, y, 66, y), (shade + 30,) * 3, 3)
-    pen.line((48, rng.uniform(0, 20), 48, SIDE), pole, int(rng.integers(5, 18)))
-    return image.rotate(180) if rng.random() < 0.4 else image
-
-
-def _lettering(rng: Rng) -> Image.Image:
-    """Part of a shop's name, in which an O is much like "No vehicles", or a round logo."""
-    image = Image.new("RGBA", (SIDE, SIDE), paint(rng) if rng.random() < 0.5 else WHITE)
-    pen, ink = ImageDraw.Draw(image), paint(rng) if rng.random() < 0.5 else RED
-    left, right = rng.choice(list(string.ascii_letters), 2).tolist()
-    if rng.random() < 0.6:
-        text = left + rng.choice(list("OOOQDCGAVo06")) + right
-        pen.text((48, 48), text, ink, font(96), "mm", stroke_width=int(rng.integers(1, 6)))
-    else:
-        pen.circle((48, 48), rng.uniform(32, 44), ink)
-        pen.text((48, 48), left + rng.choice([right, ""]), WHITE, font(54), "mm", stroke_width=2)
+    outline = rng.choice(["disc", "triangle", "triangle", "diamond", "board"])
+    image = _plate(outline, edge, grey).rotate(180 * (rng.random() < 0.3))
+    pen, x = ImageDraw.Draw(image), rng.normal(48, 2)
+    for y in (38, 62)[: rng.integers(3)]:
+        pen.line((34, y, 62, y), clamp, 3)
+    pen.line((x, rng.uniform(4, 30), x, 88), pole, int(rng.integers(4, 14)))
     return image
 
 
-def _gap(rng: Rng, shade: int) -> Image.Image:
-    """Sky between leaves or roofs, which is often a white triangle with a reddish fringe."""
-    image = Image.new("RGBA", (SIDE, SIDE), tuple((shade + rng.integers(0, 40, 3)).tolist()))
+def _wheel(rng: Rng) -> Image.Image:
+    shade, metal = (_shade(rng),) * 3, (int(rng.uniform(90, 230)),) * 3
+    image = Image.new("RGBA", (SIDE, SIDE))
+    pen, rim, holes = ImageDraw.Draw(image), rng.uniform(28, 40), rng.integers(5, 13)
+    pen.circle((48, 48), 47, shade)
+    pen.circle((48, 48), rim, metal)
+    reach, size = rim * rng.uniform(0.5, 0.75), rim * rng.uniform(0.7, 1.6) / holes
+    for turn in rng.uniform(0, np.pi) + np.arange(holes) * 2 * np.pi / holes:
+        pen.circle((48 + reach * np.sin(turn), 48 + reach * np.cos(turn)), size, shade)
+    pen.circle((48, 48), rng.uniform(2, 10), shade)
+    return image
+
+
+def _lettering(rng: Rng) -> Image.Image:
+    """Part of a shop's name, in which an O is much like "No vehicles"."""
+    image = Image.new("RGBA", (SIDE, SIDE), paint(rng) if rng.random() < 0.5 else WHITE)
+    left, right = rng.choice(list(string.ascii_letters), 2).tolist()
+    text = left + rng.choice(list("OOOQDCGAVo06")) + right
+    ink, boldness = paint(rng) if rng.random() < 0.5 else RED, int(rng.integers(1, 6))
+    ImageDraw.Draw(image).text((48, 48), text, ink, font(96), "mm", stroke_width=boldness)
+    return image
+
+
+def _logo(rng: Rng) -> Image.Image:
+    """A word on a disc, which is much like "Stop", or on a band, like "No entry"."""
+    image = Image.new("RGBA", (SIDE, SIDE), paint(rng) if rng.random() < 0.5 else WHITE)
+    pen, ink = ImageDraw.Draw(image), paint(rng) if rng.random() < 0.4 else RED
+    pen.circle((48, 48), rng.uniform(36, 46), ink)
+    word = "".join(rng.choice(list(string.ascii_letters), rng.integers(1, 8)))
+    size, colour = 6 * int(rng.uniform(9, 13) / len(word) ** 0.55), WHITE
+    if len(word) > 3 and rng.random() < 0.5:
+        pen.rectangle((0, 48 - size / 2, SIDE, 48 + size / 2), WHITE)
+        colour = BLACK if rng.random() < 0.5 else RED
+    pen.text((48, 48), word, colour, font(size), "mm", stroke_width=1)
+    return image
+
+
+def _gap(rng: Rng) -> Image.Image:
+    """Sky between leaves, roofs or wires, which is often a white triangle with a reddish fringe."""
+    shade = _shade(rng)
+    ground = tuple((shade + rng.integers(0, 40, 3)).tolist()) if rng.random() < 0.7 else WHITE
+    image = Image.new("RGBA", (SIDE, SIDE), ground)
     corners = np.reshape(_corners("triangle", rng.uniform(0.6, 1)), (3, 2))
     ragged = np.linspace(corners, np.roll(corners, -1, axis=0), 4, endpoint=False, axis=1)
     points = (ragged + rng.normal(0, 5, ragged.shape)).ravel().tolist()
-    ImageDraw.Draw(image).polygon(points, WHITE, (3 * shade, shade, shade), int(rng.integers(3)))
+    fringe = (shade if ground == WHITE else 3 * shade), shade, shade
+    ImageDraw.Draw(image).polygon(points, WHITE, fringe, int(rng.integers(1, 4)))
     return image.rotate(180) if rng.random() < 0.7 else image
 
 
-def _lamp(rng: Rng, shade: int) -> Image.Image:
+def _lamp(rng: Rng) -> Image.Image:
     """Overexposed, it is white in a coloured ring, much like "No vehicles"."""
     axis = np.linspace(-1, 1, SIDE // 2)
     radius = np.hypot(axis, axis[:, None] - rng.uniform(0, 0.15))[..., None]
@@ -142,7 +176,7 @@ def _lamp(rng: Rng, shade: int) -> Image.Image:
         * np.exp(-(((radius - core - 0.2) / 0.06) ** 2))
         * (axis[:, None, None] < 0.2)
     )
-    pixels = shade / 2 + (light + visor) * np.array(LIGHTS[rng.integers(3)])
+    pixels = _shade(rng) / 2 + (light + visor) * np.array(LIGHTS[rng.integers(3)])
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).convert("RGBA")
 
 

@@ -97,11 +97,11 @@ def _choose_view(settings: Augment, rng: BatchRng) -> tuple[tf.Tensor, tf.Tensor
     turn = _rotation(angle * (1 + 2 * rng.bernoulli(settings.askew)) if settings.askew else angle)
     stretch = tf.eye(2) + rng.around_zero(settings.stretch, shape=(2, 2))
     zoom = tf.exp(rng.around_zero(settings.zoom, shape=(1, 1)))
-    if settings.tight:
-        zoom *= 1 - rng.bernoulli(settings.tight, shape=(1, 1)) * rng.uniform(
-            0.1, 0.32, shape=(1, 1)
-        )
-    return turn @ stretch * zoom, rng.around_zero(settings.shift, shape=(2,))
+    shift = rng.around_zero(settings.shift, shape=(2,))
+    if settings.tight:  # mostly by a little; what is cut deep is also further off centre
+        cut = rng.bernoulli(settings.tight, (1,)) * (0.08 + 0.36 * rng.uniform(0, 1, (1,)) ** 2)
+        zoom, shift = zoom * (1 - cut[..., None]), shift * (1 + 2 * cut)
+    return turn @ stretch * zoom, shift
 
 
 def _misframe(
