@@ -167,6 +167,14 @@ def test_a_nameless_box_across_a_stack_is_no_third_sign():
     ]
 
 
+@pytest.mark.parametrize("shift", [8, 11, 14])
+@pytest.mark.parametrize("named_as", [0, 1])
+def test_a_box_that_slipped_along_a_pole_is_a_double(shift, named_as):
+    true = reader.Reading((0, 0, 30, 30), 1, np.eye(2)[0])
+    slipped = reader.Reading((-1, shift, 31, shift + 31), 0.9, np.eye(2)[named_as])
+    assert [each.box for each in reader._one_a_sign([slipped, true])] == [true.box]
+
+
 @pytest.mark.parametrize(("outer_class", "kept"), [(0, "inner"), (1, "outer")])
 def test_a_box_around_a_surer_one_wins_only_as_another_sign(outer_class, kept):
     """A zone's board holds a disc. A loose box around the same sign is a double."""

@@ -172,7 +172,7 @@ def test_embeddings_are_what_the_last_layer_reads(shipped):
     crops = np.stack([drawn.draw(c, seed, shipped.image_size) for c in (2, 14) for seed in (0, 1)])
     vectors = shipped.embeddings(crops)
     distances = np.linalg.norm(vectors[0] - vectors, axis=1)
-    assert vectors.shape == (4, 280)
+    assert vectors.shape == (4, 384)
     assert 0 < distances[1] < distances[2:].min()
 
 

@@ -116,7 +116,7 @@ presets:
     model: {image_size: 56, blocks: [2, 4, 6], head_channels: 384}
     augment: {askew: 0.12, tight: 0.18, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45,
               balance: 0.4}
-    synthetic: {tilt: 34, tilted: 0.22}
+    synthetic: {tilt: 36, tilted: 0.3}
     validation: {min_tracks: 20}
     locator: {min_steps: 18000, max_steps: 18000, batch_size: 32, learning_rate: 3e-3}
 

@@ -49,6 +49,7 @@ class Draughtsman:
         for font in FONTS:
             self._measures(font)
             self._towns(font)
+            self._stops(font)
         for code in LIT:
             self._save(f"{code}/others", self.official(code), copies=2)
             self._save(f"{code}/others", _lit(self.official(code), self.rng))
@@ -121,6 +122,13 @@ class Draughtsman:
             self._save("310/names", board)
             board = self._erased("311", (12, 12, 205, 55), (128, 10))
             self._save("311/names", self._written(board, name(), font, (108, 34), (170, 30)))
+
+    def _stops(self, font: str) -> None:
+        """Or a stop sign in any other typeface would be taken for a logo."""
+        blank = self._erased("206", (20, 78, 236, 178), (128, 50))
+        for height in 60, 75, 90:
+            plate = self._written(blank, "STOP", font, (128, 128), (206, height), "white")
+            self._save("206/typefaces", plate)
 
     def _written(
         self,

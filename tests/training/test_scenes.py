@@ -28,14 +28,22 @@ def test_the_targets_decode_to_the_sign(x, y, side, aspect):
         1, 13 / np.sqrt((box[2:] - box[:2]).prod())
     )
     cells = cell_targets(as_boxes(box), as_boxes([]))
-    cells[:, 0] = np.where(cells[:, 0] == SIGN, 9, -9)
+    assert SIGN in cells[:, 0]
+    cells[:, 0] = np.where(cells[:, 0] == 0, -9, 9)  # as if every cell fired that may
     grids = np.split(cells, np.cumsum([(SIDE // stride) ** 2 for stride in STRIDES[:-1]]))
     found = np.vstack([
         decode_cells(grid.reshape(SIDE // stride, -1, 5), stride, 0.5)
         for grid, stride in zip(grids, STRIDES, strict=True)
     ])  # fmt: skip
-    assert len(found)
     assert np.allclose(found[:, :4], box, atol=0.01)
+
+
+@given(st.floats(14, 60), st.floats(0, 8))
+def test_the_signs_of_a_stack_keep_their_cells_in_either_order(side, top):
+    stack = as_boxes([(20, top + n * side, 20 + side, top + (n + 1) * side) for n in (0, 1)])
+    musts = [cell_targets(signs, as_boxes([]))[:, 0] == SIGN for signs in (stack, stack[::-1])]
+    alone = [cell_targets(as_boxes(sign), as_boxes([]))[:, 0] == SIGN for sign in stack]
+    assert (np.array(musts) == np.any(alone, axis=0)).all()
 
 
 def test_a_mirrored_windows_boxes_stay_on_its_signs():

@@ -252,7 +252,8 @@ def test_runs_of_format_1_finish_resume_and_start_others(cli, format1):
     settings = {"epochs": 90, "batch_size": 24, "model": shape, "augment": {"unknown_signs": 0.04}}
     Path("old.yml").write_text(yaml.dump(settings))
     with pytest.MonkeyPatch.context() as patch:  # the settings file that those runs were made with
-        lines = Path(os.environ["TRAFFIC_SIGNS_CONFIGS"]).read_text().splitlines()
+        text = Path(os.environ["TRAFFIC_SIGNS_CONFIGS"]).read_text()
+        lines = text.replace("head_channels: 64, pooling: max, ", "").splitlines()
         old = [line for line in lines if not line.startswith(("synthetic", "locator", "artwork"))]
         Path("configs.yml").write_text("\n".join(old))
         patch.setenv("TRAFFIC_SIGNS_CONFIGS", "configs.yml")

@@ -81,8 +81,7 @@ class Classifier(Reader):
         """The named sign that is largest and surest, or else the nearest miss."""
 
         def prominence(each: Reading) -> tuple[float, float]:
-            is_named = each.confidence >= ANSWER_FROM
-            return is_named * each.confidence * box_area(each.box)[0] ** 0.25, each.confidence
+            return each.is_named * each.confidence * box_area(each.box)[0] ** 0.25, each.confidence
 
         nothing = Reading((0, 0, 0, 0), 0, np.zeros(len(self.classes), np.float32))
         main = max(readings, key=prominence, default=nothing)

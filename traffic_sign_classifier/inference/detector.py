@@ -162,6 +162,6 @@ class Detector(Reader):
         if reading.confidence >= min_confidence:
             sign = self.classes[int(reading.probabilities.argmax())]
             return Detection(path, sign.id, sign.code, sign.name, round(reading.confidence, 6), box)
-        if reading.confidence < ANSWER_FROM and reading.score >= max(CLEAR, min_confidence):
+        if not reading.is_named and reading.score >= max(CLEAR, min_confidence):
             return Detection(path, None, None, UNNAMED, round(reading.score, 6), box)
         return None

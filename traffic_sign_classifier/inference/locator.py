@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ..media.boxes import Boxes, box_iou, box_sizes, clip_boxes, merge_boxes, share_inside
+from ..media.boxes import Boxes, box_iou, box_sizes, clip_boxes, merge_boxes
 from ..media.images import pixels_of
 from .network import Floats, Network
 
@@ -50,10 +50,7 @@ class Locator:
         found = np.concatenate(parts)
         found = found[box_sizes(clip_boxes(found[:, :4], image.size)).min(axis=1) >= 2]
         boxes, scores = merge_boxes(found[:, :4], found[:, 4], 0.4, most)
-        # A box that two better ones share between them lies across a stack, and is no third sign.
-        shares = np.tril(share_inside(boxes, boxes), -1)
-        is_across = (shares.sum(axis=1) > 0.8) & (shares.max(axis=1, initial=0) < 0.75)
-        return clip_boxes(boxes[~is_across], image.size), scores[~is_across]
+        return clip_boxes(boxes, image.size), scores
 
     def _levels(self, image: Image.Image) -> Iterator[Image.Image]:
         yield image

@@ -10,7 +10,7 @@ import numpy as np
 from .. import runs
 from ..errors import UserError
 from ..media import images
-from ..media.boxes import Box, box_area, share_inside, with_margin
+from ..media.boxes import Box, share_inside, with_margin
 from ..media.folders import is_video_name
 from ..media.images import Photo, Source
 from .confidence import ANSWER_FROM, with_locator_doubt
@@ -24,7 +24,7 @@ T = TypeVar("T")
 SURE = 0.9  # a small image that reads so well as a whole is a ready crop, and is not searched
 CLEAR = 0.9  # the locator's score from which a sign with no name is still a sign
 LONGEST_CROP = 4  # times its shorter side
-NESTED = 0.7  # share of a box that lies in another
+MOSTLY = 0.5  # share of a box that lies in others
 
 
 class Reading(NamedTuple):
@@ -35,6 +35,10 @@ class Reading(NamedTuple):
     @property
     def confidence(self) -> float:
         return float(self.probabilities.max())
+
+    @property
+    def is_named(self) -> bool:
+        return self.confidence >= ANSWER_FROM
 
 
 class Reader(Model):
@@ -54,7 +58,7 @@ class Reader(Model):
             return as_crop
         found = self.search(photo)
         if as_crop and all(each.confidence < min(as_crop[0].confidence, SURE) for each in found):
-            return _one_a_sign(found + as_crop)
+            return as_crop if as_crop[0].is_named or not found else found
         return found
 
     def can_be_crop(self, photo: Photo) -> bool:
@@ -73,22 +77,19 @@ class Reader(Model):
 
 
 def _one_a_sign(readings: list[Reading]) -> list[Reading]:
-    """Drop doubles, and the parts of a sign, such as the disc on a zone's board."""
-    if len(readings) < 2:
-        return readings
+    """Signs hardly overlap, so a box that lies mostly in better ones is no further sign.
+
+    It is a double, a part of a sign, or lies across a stack. A box around better ones takes their
+    place only where it reads as another sign, as a zone's board does around its disc.
+    """
     boxes = [each.box for each in readings]
-    inside = share_inside(boxes, boxes)
-    scores = np.array([each.score for each in readings])
-    names = np.array([each.probabilities.argmax() for each in readings])
-    is_named = np.array([each.confidence >= ANSWER_FROM for each in readings])
-    # Where a looser box reads the same as a surer one in it, it adds nothing.
-    holds_better = (inside > NESTED) & (names[:, None] == names) & (scores[:, None] > scores)
-    is_whole = is_named & ~(holds_better[is_named].any(axis=0) & (scores > 0))
+    inside, names = share_inside(boxes, boxes), [each.probabilities.argmax() for each in readings]
     kept: list[int] = []
-    for index in np.argsort(-np.where(is_whole, box_area(boxes), scores - 1)).tolist():
-        # Summed, since a box may lie across two signs of a stack.
-        if inside[index, kept].sum() <= NESTED and (inside[kept, index] <= NESTED).all():
-            kept.append(index)
+    for index, reading in sorted(enumerate(readings), key=lambda p: (-p[1].is_named, -p[1].score)):
+        held = [other for other in kept if inside[other, index] > MOSTLY]
+        is_another = reading.is_named and names[index] not in [names[other] for other in held]
+        if inside[index, kept].sum() <= MOSTLY and (is_another or not held):
+            kept = [other for other in kept if other not in held] + [index]
     return [readings[index] for index in sorted(kept)]
 
 

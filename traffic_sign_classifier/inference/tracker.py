@@ -9,7 +9,6 @@ from PIL import Image
 from ..media.boxes import box_area, box_centres
 from ..media.images import Photo
 from ..media.video import Frame
-from .confidence import ANSWER_FROM
 from .reader import CLEAR, Reading
 
 MIN_VIEWS = 3
@@ -107,8 +106,8 @@ class Tracker:
         )
         self._time = frame.time
         # As in ByteTrack (Zhang et al., 2022), faint finds come second, and begin no track.
-        clear = [each for each in readings if each.confidence >= ANSWER_FROM or each.score >= CLEAR]
-        faint = [each for each in readings if each.confidence < ANSWER_FROM and each.score < CLEAR]
+        clear = [each for each in readings if each.is_named or each.score >= CLEAR]
+        faint = [each for each in readings if not each.is_named and each.score < CLEAR]
         waiting, new = _match(self.tracks, clear, frame, MAX_COST)
         _match(waiting, faint, frame, MAX_FAINT_COST)
         self.tracks += [Track(each, frame) for each in new]

@@ -53,11 +53,16 @@ CELLS = np.array([
 
 
 def cell_targets(signs: Boxes, ignored: Boxes) -> NDArray[np.float32]:
-    """For each of CELLS: SIGN, EITHER or 0, then a sign's offset and the logarithm of its size."""
+    """For each of CELLS: SIGN, EITHER or 0, then a sign's offset and the logarithm of its size.
+
+    A cell near a sign learns its box even where it need not fire. Otherwise it would fire with a
+    box of its own making, and the sign would be found twice. Other cells' boxes are all zeros.
+    """
     targets, strides = np.zeros((len(CELLS), 5), np.float32), CELLS[:, 2:]
     for box in ignored:
         is_inside = (CELLS[:, :2] > box[:2] - strides) & (CELLS[:, :2] < box[2:] + strides)
         targets[is_inside.all(axis=1), 0] = EITHER
+    claims = np.full(len(CELLS), np.inf)  # the lower, the more a cell belongs to its present sign
     for centre, size in zip(box_centres(signs), box_sizes(signs), strict=True):
         offsets = (centre - CELLS[:, :2]) / strides
         distance = np.maximum(np.abs(offsets[:, 0]), np.abs(offsets[:, 1]))
@@ -67,8 +72,9 @@ def cell_targets(signs: Boxes, ignored: Boxes) -> NDArray[np.float32]:
         nearly = ((cells >= SMALLEST / SLACK) | (strides[:, 0] == STRIDES[0])) & (
             cells <= LARGEST * SLACK
         )
-        targets[nearly & (distance < 1.25) & (targets[:, 0] == 0), 0] = EITHER
-        near = fits & (distance < 0.7)
-        targets[near, 0], targets[near, 1:3] = SIGN, offsets[near]
-        targets[near, 3:] = np.log(size / strides[near] / TYPICAL)
+        must = fits & (distance < 0.7)
+        claim = np.where(must, distance - 1, distance)
+        own = nearly & (distance < 1.25) & (claim < claims)
+        claims[own], targets[own, 0] = claim[own], np.where(must[own], SIGN, EITHER)
+        targets[own, 1:] = np.hstack([offsets[own], np.log(size / strides[own] / TYPICAL)])
     return targets

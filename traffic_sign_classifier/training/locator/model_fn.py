@@ -14,6 +14,7 @@ v1 = tf.compat.v1
 STEM_CHANNELS = 16
 STAGES = {"cells8": 32, "cells16": 48, "cells32": 64}  # each one's output, and its channels
 BOX_WEIGHTS = [0.5, 0.5, 2, 2]  # so that errors in place and in size cost as they do in overlap
+NEIGHBOUR_WEIGHT = 0.2  # of the box of a cell that need not fire: there are several to each sign
 
 
 def heads(images: tf.Tensor, training: bool, dtype: tf.DType) -> list[tf.Tensor]:
@@ -59,7 +60,9 @@ def make_model_fn(config: Config, total_steps: int, dtype: tf.DType) -> ModelFn:
         focus = 0.1 + tf.abs(is_sign - tf.sigmoid(cells[..., 0]))
         presence = focus * tf.nn.sigmoid_cross_entropy_with_logits(is_sign, cells[..., 0])
         box = tf.reduce_sum(tf.abs(cells[..., 1:] - labels[..., 1:]) * BOX_WEIGHTS, axis=-1)
-        loss = tf.reduce_sum(2 * counts * presence + is_sign * box) / (tf.reduce_sum(is_sign) + 1)
+        has_box = tf.cast(tf.reduce_any(tf.not_equal(labels[..., 1:], 0), axis=-1), tf.float32)
+        box *= tf.maximum(is_sign, NEIGHBOUR_WEIGHT * has_box)
+        loss = tf.reduce_sum(2 * counts * presence + box) / (tf.reduce_sum(is_sign) + 1)
         if training:
             return tf.estimator.EstimatorSpec(
                 mode, loss=loss, train_op=minimise(loss, config, total_steps)
