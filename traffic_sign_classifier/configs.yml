@@ -3,7 +3,7 @@
 #
 # docs/results.md has the measured accuracy and time.
 
-preset: null               # null, fast, best or paper: see the end of this file
+preset: null               # null, or one of those at the end of this file, such as fast or best
 
 epochs: 10                 # for a quick trial, lower min_steps too
 min_steps: 1500            # lengthens runs on small data; 0 if a flag or --config sets epochs alone
