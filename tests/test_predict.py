@@ -41,16 +41,8 @@ def test_a_sign_is_found_anywhere(shipped, class_id, side, across, down):
     assert box_iou(np.array(prediction.box), np.array([left, top, left + side, top + side])) > 0.55
 
 
-NOT_YET = pytest.mark.xfail(reason="the shipped model reads it as 60")
-
-
-@pytest.mark.parametrize(
-    ("class_id", "angle"),
-    [
-        pytest.param(*case, marks=[NOT_YET] * (case == (2, 30)))
-        for case in itertools.product([2, 13, 14], [-30, -25, 25, 30])
-    ],
-)
+@pytest.mark.parametrize("class_id", [2, 13, 14])
+@pytest.mark.parametrize("angle", [-30, -25, 25, 30])
 def test_a_tilted_sign_is_read(shipped, class_id, angle):
     photo = Image.new("RGB", (480, 360), "skyblue")
     sign = drawn.pictogram(class_id).resize((150, 150)).rotate(angle, expand=True)

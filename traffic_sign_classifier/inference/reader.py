@@ -24,7 +24,7 @@ T = TypeVar("T")
 SURE = 0.9  # a small image that reads so well as a whole is a ready crop, and is not searched
 CLEAR = 0.9  # the locator's score from which a sign with no name is still a sign
 LONGEST_CROP = 4  # times its shorter side
-MOSTLY = 0.5  # share of a box that lies in others
+MOSTLY, WHOLLY = 0.5, 0.8  # shares of a box that lie in others
 
 
 class Reading(NamedTuple):
@@ -87,7 +87,9 @@ def _one_a_sign(readings: list[Reading]) -> list[Reading]:
     kept: list[int] = []
     for index, reading in sorted(enumerate(readings), key=lambda p: (-p[1].is_named, -p[1].score)):
         held = [other for other in kept if inside[other, index] > MOSTLY]
-        is_another = reading.is_named and names[index] not in [names[other] for other in held]
+        is_another = reading.is_named and all(
+            inside[other, index] > WHOLLY and names[other] != names[index] for other in held
+        )
         if inside[index, kept].sum() <= MOSTLY and (is_another or not held):
             kept = [other for other in kept if other not in held] + [index]
     return [readings[index] for index in sorted(kept)]
