@@ -110,6 +110,7 @@ def test_muon_steps_are_orthogonal():
     matrix = np.random.default_rng(0).normal(size=(90, 8)) * np.geomspace(1, 10, 8)
     left, _, right = np.linalg.svd(matrix, full_matrices=False)
     assert np.allclose(orthogonalise(tf.constant(matrix)), left @ right, atol=1e-3)
+    assert np.allclose(orthogonalise(tf.constant(matrix.T)), (left @ right).T, atol=1e-3)
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(drawings, monkeypatch):

@@ -60,6 +60,8 @@ class Muon(AdamW):
 
 def orthogonalise(matrix: tf.Tensor) -> tf.Tensor:
     """M (MᵀM)^-½. With so few columns, this is quicker than the usual Newton–Schulz iteration."""
+    if matrix.shape[0] < matrix.shape[1]:  # the same result, from a smaller eigenproblem
+        return tf.transpose(orthogonalise(tf.transpose(matrix)))
     values, vectors = tf.linalg.eigh(tf.matmul(matrix, matrix, transpose_a=True))
     scales = tf.math.rsqrt(tf.maximum(values, 0) + 1e-5 * values[-1] + 1e-20)
     return matrix @ tf.matmul(vectors * scales, vectors, transpose_b=True)
