@@ -119,10 +119,11 @@ def test_a_broken_file_is_named_and_the_rest_go_on(cli):
         drawn.draw(14, 0).save(f"photos/{name}", "PNG")
     for name in "b.png", "notes.txt", ".DS_Store":
         Path("photos", name).write_text("text")
+    Path("photos/labels.csv").touch()
     result = cli("predict", "photos", "--format", "json", "--plot", "plot.png")
     assert result.exit_code == 1
     assert "Cannot read photos/b.png" in result.stderr
-    assert "passed over (1): photos/notes.txt" in result.stderr
+    assert "passed over (2): photos/labels.csv, photos/notes.txt" in result.stderr
     assert [each["class_id"] for each in json.loads(result.stdout)] == [14, 14]
     assert Image.open("plot.png").width > 500
 

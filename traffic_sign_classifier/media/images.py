@@ -66,7 +66,7 @@ def holds_image(path: str) -> bool:
     try:
         with _opened(path):
             return True
-    except (UnidentifiedImageError, FileNotFoundError):
+    except (UnidentifiedImageError, FileNotFoundError, UnreadableImage):  # such as an empty file
         return False
     except Exception:  # reading it will give the reason
         return True
