@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from .earlier_settings import ADDED_SETTINGS, CHANGED_SETTINGS
+from .earlier_settings import ADDED_SETTINGS, CHANGED_IN_PRESETS, CHANGED_SETTINGS
 from .errors import UserError
 from .yaml_text import parse_yaml
 
@@ -149,7 +149,8 @@ class Config(Section):
         """Return what the same command meant then. Values that the user chose stay."""
         values = _flatten(self.model_dump())
         chosen = {change.partition("=")[0] for change in self.overrides}
-        for key, (then, now) in CHANGED_SETTINGS.items():
+        changed = CHANGED_SETTINGS | CHANGED_IN_PRESETS.get(self.preset, {})
+        for key, (then, now) in changed.items():
             if values[key] == now and key not in chosen:
                 values[key] = then
         return self.model_validate(_nest(values) | {"overrides": self.overrides})

@@ -33,9 +33,13 @@ CHANGED_SETTINGS: dict[str, tuple[Any, Any]] = {
     "model.blocks": ([3, 2, 3], [2, 3, 4]),
     "model.head_channels": (0, 256),
     "model.pooling": ("average", "max"),
-    "augment.rotation": (10, 7),
-    "augment.zoom": (0.12, 0.08),
-    "augment.shift": (0.07, 0.05),
     "augment.tight": (0.0, 0.15),
     "locator.weight_decay": (0.1, 0.03),
+}
+CHANGED_IN_PRESETS: dict[str | None, dict[str, tuple[Any, Any]]] = {
+    "fast": {
+        "augment.rotation": (10, 7),
+        "augment.zoom": (0.12, 0.08),
+        "augment.shift": (0.07, 0.05),
+    },
 }
