@@ -23,6 +23,13 @@ def window(rng: Rng, size: int, canvases: int = 64) -> Image.Image:
     return picture.transpose(Image.Transpose(int(rng.integers(7))))
 
 
+def wash(rng: Rng, size: int) -> Image.Image:
+    """Return one colour, or a few that melt into each other, like a wall or a blurred street."""
+    count = rng.integers(1, 4)
+    colours = rng.normal(paint(rng), rng.uniform(0, 60), (count, count, 3)).clip(0, 255)
+    return Image.fromarray(colours.astype(np.uint8)).resize((size, size), Image.Resampling.BILINEAR)
+
+
 def paint(rng: Rng) -> tuple[int, ...]:
     """Often a colour that signs have."""
     colour = PAINTS[rng.integers(len(PAINTS))] if rng.random() < 0.45 else rng.uniform(0, 255)

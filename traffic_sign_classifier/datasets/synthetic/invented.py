@@ -76,9 +76,11 @@ def speed_limit(rng: Rng, number: int) -> Image.Image:
     return image
 
 
-def decoy(rng: Rng) -> Image.Image:
+def decoy(rng: Rng, logos: bool = True) -> Image.Image:
     """Draw one of the things in a street that are most often taken for signs."""
-    kinds = _back, _back, _back, _traffic_light, _lamp, _lettering, _logo, _gap, _wheel
+    kinds = [_back, _back, _back, _traffic_light, _lamp, _lettering, _logo, _gap, _wheel]
+    if not logos:
+        kinds.remove(_logo)
     return kinds[rng.integers(len(kinds))](rng)
 
 

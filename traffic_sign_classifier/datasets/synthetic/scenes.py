@@ -87,14 +87,12 @@ class WindowMaker:
 
     def _ground(self, rng: Rng, stretch: float) -> Window:
         kind, none = rng.random(), as_boxes([])
-        if kind < 0.04:
-            return Window(
-                Image.new("RGB", (SIDE, SIDE), "white" if kind < 0.02 else clutter.paint(rng)),
-                none,
-                none,
-            )
+        if kind < 0.02:
+            return Window(Image.new("RGB", (SIDE, SIDE), "white"), none, none)
+        if kind < 0.06:
+            return Window(clutter.wash(rng, SIDE), none, none)
         among = self.scenes.around_signs if kind > 0.7 else self.scenes.backgrounds
-        if kind < 0.11 or not among:
+        if kind < 0.13 or not among:
             return Window(clutter.window(rng, SIDE, CLUTTER_CANVASES), none, none)
         tile = self.scenes.pick(among, rng)
         reach = log_uniform(rng, 0.6 * SIDE, tiles.SIDE) * np.array([stretch**-0.5, stretch**0.5])
@@ -162,7 +160,8 @@ class WindowMaker:
     def _decoy(self, rng: Rng) -> Image.Image:
         side = log_uniform(rng, SMALLEST, 80)
         if rng.random() < 0.5:
-            return camera.view(invented.decoy(rng), rng, side, camera.UPRIGHT)
+            # The locator cannot read, so to shun logos it would shun "Stop" too.
+            return camera.view(invented.decoy(rng, logos=False), rng, side, camera.UPRIGHT)
         # A patch of something else, so that a seam alone never gives a sign away.
         patch = (
             self.scenes.pick(self.scenes.empty, rng).image.crop((0, 0, 64, 64))
