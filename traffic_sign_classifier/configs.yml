@@ -105,7 +105,7 @@ presets:
     weight_decay: 0.1
     model: {image_size: 56, blocks: [3, 6, 5]}
     augment: {stretch: 0.1, zoom: 0.15}
-    validation: {fraction: 0.02, min_tracks: 30}
+    validation: {fraction: 0.02, min_tracks: 60}  # only the largest classes can spare a track
 
   catalogue:               # the shipped model: see scripts/shipped/
     epochs: 36
@@ -114,7 +114,7 @@ presets:
     weight_decay: 0.03
     checkpoint_seconds: 300
     model: {image_size: 56, blocks: [2, 4, 6], head_channels: 384}
-    augment: {askew: 0.12, tight: 0.18, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45,
+    augment: {askew: 0.12, tight: 0.28, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45,
               balance: 0.4}
     synthetic: {tilt: 36, tilted: 0.3}
     validation: {min_tracks: 20}

@@ -42,4 +42,5 @@ CHANGED_IN_PRESETS: dict[str | None, dict[str, tuple[Any, Any]]] = {
         "augment.zoom": (0.12, 0.08),
         "augment.shift": (0.07, 0.05),
     },
+    "best": {"validation.min_tracks": (30, 60)},
 }
