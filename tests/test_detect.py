@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from itertools import product
 from pathlib import Path
 
 import geojson
@@ -39,6 +40,13 @@ def test_from_16_px_to_the_whole_frame(detector, class_id, size, across, down):
     side = 16 * (360 / 16) ** size
     signs = [(class_id, across * (640 - side), down * (360 - side), side)]
     assert_found(detector.detect(street(signs)), signs)
+
+
+@pytest.mark.parametrize("class_id", [14, 17])
+def test_the_locator_is_sure_of_signs_that_look_like_logos(detector, class_id):
+    for seed, side in product(range(12), (45, 60)):
+        _, scores = detector.locator.find(street([(class_id, 100, 100, side)], seed=seed))
+        assert scores.max(initial=0) > 0.6
 
 
 def test_a_large_photo_keeps_small_signs_on_the_seams_between_its_parts(detector):
