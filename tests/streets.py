@@ -29,9 +29,10 @@ def write_clip(path, frames, times=None, rotation=0, options=None):
     codec = {".webm": "libvpx", ".avi": "mpeg4"}.get(Path(path).suffix, "libx264")
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 20, {"g": "5"})
-        stream.width, stream.height, stream.bit_rate = *frames[0].size, 3_000_000
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.bit_rate = *frames[0].size, 3_000_000
         if times:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for number, image in enumerate(frames):

@@ -112,8 +112,8 @@ def test_the_annotated_copy_plays_in_a_browser_and_may_be_written_again(cli):
     for _ in range(2):
         assert cli("detect", "a.webm", "--annotate", "out", "--crops", "crops").exit_code == 0
     with av.open("out/a.webm.mp4") as copy:
-        frames, stream = list(copy.decode()), copy.streams.video[0]
-        assert (stream.codec.name, stream.pix_fmt, stream.width, stream.height) == (
+        frames, codec = list(copy.decode()), copy.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt, codec.width, codec.height) == (
             "h264",
             "yuv420p",
             480,

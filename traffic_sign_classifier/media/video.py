@@ -53,7 +53,7 @@ class Video:
             stream = self._container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or not stream.codec_context:
                 raise UnreadableVideo("it has no pictures that can be decoded")
-            if stream.width * stream.height > MAX_FRAME_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
                 raise UnreadableVideo("over the limit of 8K")
             self._stream, self._exit = stream, stack.pop_all()
         self.rate = float(stream.guessed_rate or 30)
@@ -116,12 +116,15 @@ class VideoWriter:
         self._stream = self._container.add_stream(
             "libx264", Fraction(rate).limit_denominator(1001), options
         )
-        self._stream.pix_fmt, self._stream.codec_context.time_base = "yuv420p", TIME_BASE
+        self._encoder = self._stream.codec_context
+        self._encoder.pix_fmt, self._encoder.time_base = "yuv420p", TIME_BASE
         self._is_sized = False
 
     def write(self, frame: Frame) -> None:
         if not self._is_sized:
-            self._stream.width, self._stream.height = (side + side % 2 for side in frame.image.size)
+            self._encoder.width, self._encoder.height = (
+                side + side % 2 for side in frame.image.size
+            )
             self._is_sized = True
         picture = av.VideoFrame.from_ndarray(np.asarray(frame.image), "rgb24")
         picture.pts, picture.time_base = round(frame.time / TIME_BASE), TIME_BASE
