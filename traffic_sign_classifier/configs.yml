@@ -114,10 +114,10 @@ presets:
     weight_decay: 0.03
     checkpoint_seconds: 300
     model: {image_size: 56, blocks: [2, 4, 6], head_channels: 384}
-    augment: {askew: 0.12, tight: 0.28, non_signs: 0.06, unknown_signs: 0.09, erase: 0.45,
-              balance: 0.4}
+    augment: {askew: 0.12, zoom: 0.2, tight: 0.28, non_signs: 0.06, unknown_signs: 0.09,
+              erase: 0.45, balance: 0.4}
     synthetic: {tilt: 36, tilted: 0.3}
-    validation: {min_tracks: 20}
+    validation: {min_tracks: 60}
     locator: {min_steps: 18000, max_steps: 18000, batch_size: 32, learning_rate: 3e-3}
 
   paper:                   # DenseNet-BC, the classic way. Days on two cores; never run to its end

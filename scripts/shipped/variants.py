@@ -90,11 +90,11 @@ class Draughtsman:
             self._save("279/typefaces", minimum)
 
     def _measures(self, font: str) -> None:
-        for weight in WEIGHTS:
+        for weight in WEIGHTS * 2:
             size = min(150, 45 * len(weight) + 35), 88
             plate = self._written(self.official("250"), f"{weight}|t", font, (128, 128), size)
-            # Whole numbers are the ones that look like speeds.
-            self._save("262/fractions" if "," in weight else "262/whole", plate)
+            # Whole numbers look like speeds, and "12t" most of all, so each kind has its share.
+            self._save("262/fractions" if "," in weight else f"262/{len(weight)} digits", plate)
         for weight in self.rng.choice(WEIGHTS, 3):
             blank = self._erased("263-8", (84, 50, 172, 112), (128, 200))
             self._save(
