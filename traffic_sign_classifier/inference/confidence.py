@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .network import Floats
 
 ANSWER_FROM = 0.5  # a class is named when it is likelier than everything else together
-TRUSTED_SCORE = 0.85  # of the locator. It and the square below were chosen on training scenes
+TRUSTED_SCORE = 0.9  # of the locator. It and the square below were chosen on training scenes
 
 
 class Calibration(NamedTuple):
