@@ -91,7 +91,7 @@ def _shade(rng: Rng) -> int:
 def _traffic_light(rng: Rng) -> Image.Image:
     shade = _shade(rng)
     image = Image.new("RGBA", (44, 108), WHITE if rng.random() < 0.4 else (shade,) * 3)
-    pen, lit = ImageDraw.Draw(image), rng.integers(3)
+    pen, lit = ImageDraw.Draw(image), int(rng.integers(3))
     pen.rectangle((4, 4, 39, 103), (shade,) * 3)
     for place, colour in enumerate(LIGHTS):
         middle = 22, 22 + 32 * place
