@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import streets
 
 from traffic_sign_classifier.runs import Run
 
@@ -66,21 +67,35 @@ def test_sigkill_at_random_moments(drawings):
     assert "After 3 of 3 kills" in result.stdout
 
 
-def test_two_workers_finish_after_one_is_killed(start):
+@pytest.fixture
+def start_workers(start):
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]}
+    tasks = [{"cluster": cluster, "task": {"type": "worker", "index": index}} for index in (0, 1)]
+    return lambda *flags: [
+        start(*flags, env=os.environ | {"TF_CONFIG": json.dumps(task)}) for task in tasks
+    ]
 
-    def worker(index):
-        task = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-        flags = "--epochs", "40", "--set", "checkpoint_seconds=1.5"
-        return start(*flags, env=os.environ | {"TF_CONFIG": task})
 
-    chief, other = worker(0), worker(1)
+def test_two_workers_train_a_locator_and_then_a_classifier(start_workers):
+    streets.boxes_csv(streets.boxed_scenes([("train", 6), ("valid", 2)]))
+    short = "--epochs", "4", "--set", "locator.min_steps=10", "--set", "locator.max_steps=10"
+    for worker in start_workers("--data-dir", "data", *short):
+        log = worker.communicate(timeout=180)[1]
+        assert worker.returncode == 0, log
+    run = Run(Path("run"))
+    assert run.is_finished
+    assert run.locating == run
+
+
+def test_two_workers_finish_after_one_is_killed(start_workers):
+    flags = "--epochs", "40", "--set", "checkpoint_seconds=1.5"
+    chief, other = start_workers(*flags)
     wait_for("valid_loss", chief)
     other.kill()
     assert "Lost touch with a worker" in chief.communicate(timeout=60)[1]
 
-    pair = worker(0), worker(1)
+    pair = start_workers(*flags)
     assert all("Resuming" in each.communicate(timeout=180)[1] for each in pair)
     assert [each.returncode for each in pair] == [0, 0]
     assert Run(Path("run")).result["scores"]["test"]["accuracy"] > 0.85

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ Modes = tf.estimator.ModeKeys
 ModelFn = Callable[[tf.Tensor, tf.Tensor, str], tf.estimator.EstimatorSpec]
 
 ENDLESS = 2**40  # batches
+_key_bases = count(step=1000)
 
 
 class Shard(NamedTuple):
@@ -197,7 +199,11 @@ def _untuned(batches: tf.data.Dataset) -> tf.data.Dataset:
 
 def _strategy(workers: int) -> Any:
     if workers > 1:
-        return v1.distribute.experimental.MultiWorkerMirroredStrategy()
+        # The workers' servers outlive a job and remember the shape behind each key, so the next
+        # job needs keys of its own. TensorFlow has no public way to ask for them.
+        strategy = v1.distribute.experimental.MultiWorkerMirroredStrategy
+        strategy._collective_key_base = next(_key_bases)
+        return strategy()
     return (
         v1.distribute.MirroredStrategy()
         if len(tf.config.list_physical_devices("GPU")) > 1
