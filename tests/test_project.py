@@ -77,6 +77,14 @@ def test_without_tensorflow_train_gives_the_command_that_works(cli, monkeypatch)
         assert command[5:] == sys.argv
 
 
+def test_help_loads_nothing_that_it_does_not_need():
+    command = [sys.executable, "-X", "importtime", "-m", "traffic_sign_classifier", "--help"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "click" in loaded
+    assert not loaded & {"logging", "numpy", "PIL", "pydantic", "rich"}
+
+
 def test_using_the_package_changes_nothing_outside_it(tmp_path):
     code = """
 import warnings, matplotlib, numpy, scipy.optimize, av

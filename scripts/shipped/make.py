@@ -19,7 +19,7 @@ from traffic_sign_classifier.config import Config
 from traffic_sign_classifier.datasets.formats.gtsdb import FIRST_TEST_SCENE
 from traffic_sign_classifier.datasets.material import Material
 from traffic_sign_classifier.inference.quantisation import quantise_classifier, quantise_locator
-from traffic_sign_classifier.terminal import log_to_stderr
+from traffic_sign_classifier.progress import log_to_stderr
 from traffic_sign_classifier.training.checkpoints import save_weights
 
 # GTSDB boxes only GTSRB's 43 classes. These are its training scenes' other signs, model-labelled.

@@ -17,7 +17,7 @@ from traffic_sign_classifier.config import PACKAGED_CONFIGS
 from traffic_sign_classifier.datasets.material import Material
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.evaluation.crops import score
-from traffic_sign_classifier.terminal import log_to_stderr
+from traffic_sign_classifier.progress import log_to_stderr
 from traffic_sign_classifier.training import hooks
 from traffic_sign_classifier.training.checkpoints import newest_whole
 from traffic_sign_classifier.training.classifier import classifier_job

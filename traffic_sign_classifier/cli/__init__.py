@@ -2,7 +2,6 @@
 
 import errno
 import io
-import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import click
 
 from ..errors import UserError
-from ..terminal import log_to_stderr, printable
+from ..terminal import printable, say
 from . import reading
 from .options import (
     FILE,
@@ -22,8 +21,6 @@ from .options import (
     run_option,
     set_option,
 )
-
-logger = logging.getLogger(__name__)
 
 
 class Commands(click.Group):
@@ -38,7 +35,7 @@ class Commands(click.Group):
             raise  # click ends quietly, as `| head` expects
         except (UserError, OSError) as error:
             is_full = getattr(error, "errno", None) == errno.ENOSPC
-            logger.error("Error: %s%s", error, ". Make room, and run this again." * is_full)
+            say(f"Error: {error}" + ". Make room, and run this again." * is_full)
             sys.exit(1)
         except KeyboardInterrupt:
             sys.exit(130)
@@ -48,6 +45,8 @@ class Commands(click.Group):
 @click.version_option(package_name="traffic-sign-classifier")
 def main() -> None:
     """Train a DenseNet on traffic signs, and find and name signs in photos and videos."""
+    from ..progress import log_to_stderr
+
     log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows' own cannot spell most file names
@@ -174,7 +173,7 @@ def runs(style: str) -> None:
     from . import output
 
     if not (rows := compare_runs()):
-        logger.info("There are no runs under models/. `traffic-signs train` makes one.")
+        say("There are no runs under models/. `traffic-signs train` makes one.")
     output.runs(rows, style)
 
 

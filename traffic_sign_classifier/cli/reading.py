@@ -1,17 +1,13 @@
 """The verbs that read users' photos and videos: `predict` and `detect`."""
 
-import logging
 import sys
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import click
 
 from ..errors import UserError
-from ..terminal import Advance, progress, some_of
+from ..terminal import say, some_of
 from .options import FILE, FOLDER, format_option, model_option, paths_argument
-
-logger = logging.getLogger(__name__)
 
 MOST_PLOTTED = 40
 
@@ -44,17 +40,17 @@ def predict(
             name for name in files if not (plot.exists() and Path(name).resolve() == plot.resolve())
         ]
     classifier = Classifier.load(model_dir)
-    logger.info("%s", classifier)
+    say(str(classifier))
     shown: list[Prediction] = []
     failures = 0
     with (
         streams.predictions(style, files, classifier.classes, top) as write,
-        _progress() as advance,
+        streams.reading_progress() as advance,
     ):
         for done, outcome in enumerate(classifier.predict_each(files, top), start=1):
             advance(done, len(files))
             if isinstance(outcome, Failure):
-                logger.error("%s", outcome)
+                say(str(outcome))
                 failures += 1
             else:
                 write(outcome)
@@ -63,7 +59,7 @@ def predict(
         from ..reporting.figures import top_guesses
 
         plot.write_bytes(top_guesses([str(each.path) for each in shown], shown).png())
-        logger.info(f"Drew {len(shown)} of {len(files) - failures:,} in {plot}.")
+        say(f"Drew {len(shown)} of {len(files) - failures:,} in {plot}.")
     sys.exit(failures > 0)
 
 
@@ -95,13 +91,16 @@ def detect(
     if style == "coco" and (videos := list(filter(is_video_name, files))):
         raise UserError(f"--format coco is for photos, and these are videos: {some_of(videos)}")
     detector = Detector.load(model_dir)
-    logger.info("%s", detector)
+    say(str(detector))
     results = Detecting(detector, files, min_confidence, annotate, crops)
     finished = failures = 0
-    with streams.detections(style, files, detector.classes) as write, _progress() as advance:
+    with (
+        streams.detections(style, files, detector.classes) as write,
+        streams.reading_progress() as advance,
+    ):
         for result in results:
             if isinstance(result, Failure):
-                logger.error("%s", result)
+                say(str(result))
                 failures += 1
             else:
                 write(result)
@@ -115,10 +114,5 @@ def _files(paths: tuple[str, ...], videos: bool = False) -> list[str]:
 
     files, others = expand(paths, videos)
     if others:
-        logger.info(f"Not images, passed over ({len(others):,}): {some_of(others)}")
+        say(f"Not images, passed over ({len(others):,}): {some_of(others)}")
     return files
-
-
-def _progress() -> AbstractContextManager[Advance]:
-    """A bar would tangle with results that go to the same terminal."""
-    return progress("Reading", as_bar=not sys.stdout.isatty())

@@ -1,7 +1,7 @@
 """What the ipython-shell service starts with."""
 
 from traffic_sign_classifier import Classifier, Detector, load_config, load_dataset, train
-from traffic_sign_classifier.terminal import log_to_stderr
+from traffic_sign_classifier.progress import log_to_stderr
 
 __all__ = ["Classifier", "Detector", "load_config", "load_dataset", "train"]
 

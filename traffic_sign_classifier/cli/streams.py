@@ -4,11 +4,12 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from ..inference.results import NO_SIGN, UNNAMED, Detection, Prediction
+from ..progress import Advance, progress
 from ..reporting.spreadsheet import csv_line
 from ..signs import SignClass
 from .tables import Table
@@ -20,6 +21,11 @@ logger = logging.getLogger(__name__)
 
 EDGES = "left", "top", "right", "bottom"
 EXTRAS = "start", "end", "time", "latitude", "longitude"
+
+
+def reading_progress() -> AbstractContextManager[Advance]:
+    """A bar would tangle with results that go to the same terminal."""
+    return progress("Reading", as_bar=not sys.stdout.isatty())
 
 
 def _print(text: str) -> None:

@@ -14,8 +14,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ..media.boxes import as_boxes, box_sizes
+from ..progress import progress
 from ..storage import write_whole
-from ..terminal import progress
 from .dataset import Scene, Split
 from .decoding import decode_all
 from .listing import IGNORED, RESERVED, Note, Sample, tidy_label

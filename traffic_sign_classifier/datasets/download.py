@@ -9,7 +9,7 @@ import pooch
 from filelock import FileLock
 
 from ..errors import UserError
-from ..terminal import Advance, progress
+from ..progress import Advance, progress
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from ..inference.confidence import ANSWER_FROM
 from ..inference.reader import Reader
 from ..media.boxes import Box, box_iou, share_inside, with_margin
 from ..media.images import Photo, Pixels
+from ..progress import progress
 from ..signs import SignClass
-from ..terminal import progress
 from .crops import class_places
 
 MIN_IOU = 0.5

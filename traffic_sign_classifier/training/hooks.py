@@ -14,8 +14,8 @@ import numpy as np
 import tensorflow as tf
 
 from ..cluster import Cluster
+from ..progress import Advance
 from ..runs.history import History
-from ..terminal import Advance
 
 logger = logging.getLogger(__name__)
 v1 = tf.compat.v1

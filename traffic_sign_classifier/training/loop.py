@@ -17,8 +17,8 @@ from .. import cluster
 from ..config import Config
 from ..errors import UserError
 from ..parallel import usable_cores
+from ..progress import progress
 from ..runs.history import History
-from ..terminal import progress
 from . import checkpoints, hooks
 from .processor import has_bfloat16
 
