@@ -4,8 +4,8 @@ from data_folder import put
 from hypothesis import given
 from hypothesis import strategies as st
 
-from traffic_sign_classifier import load_dataset
-from traffic_sign_classifier.datasets import Split
+from traffic_sign_classifier import load_config, load_dataset
+from traffic_sign_classifier.datasets import Split, split
 from traffic_sign_classifier.datasets.names import track_of
 from traffic_sign_classifier.datasets.split import held_tracks
 
@@ -77,6 +77,32 @@ def test_every_class_keeps_images_to_train_on():
         put(name)
     dataset = load_dataset(fraction=0.5)
     assert (dataset.train.labels.tolist(), dataset.valid.labels.tolist()) == ([0, 1], [0])
+
+
+@pytest.mark.parametrize(
+    ("has_test", "fraction", "enough", "givers"),
+    [
+        (True, None, 2, {"large"}),
+        (True, None, 3, {"large", "middling"}),
+        (True, None, 1000, {"large", "middling", "few"}),
+        (True, 0.05, 2, {"large", "middling", "few"}),
+        (False, None, 2, {"large", "middling", "few"}),
+    ],
+)
+def test_beside_a_test_set_smaller_classes_keep_every_track(
+    monkeypatch, has_test, fraction, enough, givers
+):
+    monkeypatch.setattr(split, "ENOUGH_TO_CALIBRATE", enough)
+    for name, tracks in {"few": 2, "large": 4, "middling": 3}.items():
+        for track, frame in np.ndindex(tracks, 2):
+            put(f"train/{name}/{track:05}_{frame:05}.png")
+        if has_test:
+            put(f"test/{name}/0.png")
+    options = load_config(validation={"fraction": fraction}).data_options()
+    for splits in ("train", "valid", "test"), ("valid",):
+        dataset = load_dataset(splits=splits, **options)
+        assert {dataset.classes[label].name for label in dataset.valid.labels} == givers
+        assert (len(dataset.train) + len(dataset.valid), dataset.notes) == (18, [])
 
 
 @pytest.mark.parametrize(("count", "kept"), [(0, 0), (5000, 5000), (5001, 2501), (40_000, 5000)])

@@ -87,7 +87,7 @@ class Symmetries(Section):
 
 
 class Validation(Section):
-    fraction: float = Field(ge=0, le=0.5)
+    fraction: float | None = Field(ge=0, le=0.5)
     min_tracks: int = Field(ge=2)
 
 

@@ -61,8 +61,9 @@ symmetries:                # for your own signs; GTSRB's are built in
   half_turn: []
 
 validation:                # when the data come with no validation set
-  fraction: 0.05           # share of each class's tracks to hold out, and at least one,
-  min_tracks: 2            # from the classes that have this many
+  fraction: null           # share of each class's tracks to hold out, and at least one. null is
+                           # 0.05, but beside a test set only from enough classes for 1,000 images
+  min_tracks: 2            # a class with fewer gives none
 
 artwork: null              # a folder of drawings, an SVG or PNG a class, to make images from
 backgrounds: null          # a folder of photos without signs, to paste on and to learn from
@@ -117,7 +118,7 @@ presets:
     augment: {askew: 0.12, zoom: 0.2, tight: 0.28, non_signs: 0.06, unknown_signs: 0.09,
               erase: 0.45, balance: 0.4}
     synthetic: {tilt: 36, tilted: 0.3}
-    validation: {min_tracks: 60}
+    validation: {fraction: 0.05, min_tracks: 60}
     locator: {min_steps: 18000, max_steps: 18000, batch_size: 32, learning_rate: 3e-3}
 
   paper:                   # DenseNet-BC, the classic way. Days on two cores; never run to its end

@@ -34,6 +34,7 @@ CHANGED_SETTINGS: dict[str, tuple[Any, Any]] = {
     "model.head_channels": (0, 256),
     "model.pooling": ("average", "max"),
     "augment.tight": (0.0, 0.15),
+    "validation.fraction": (0.05, None),
     "locator.weight_decay": (0.1, 0.03),
 }
 CHANGED_IN_PRESETS: dict[str | None, dict[str, tuple[Any, Any]]] = {

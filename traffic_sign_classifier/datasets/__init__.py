@@ -42,14 +42,15 @@ def load_dataset(
     data_dir: str | Path = DEFAULT_DATA_DIR,
     *,
     image_size: int = 48,
-    fraction: float = 0.05,
+    fraction: float | None = None,
     min_tracks: int = 2,
     splits: Collection[str] = SPLITS,
 ) -> Dataset:
     """Read a data folder in any known layout, decoding only what is not yet cached.
 
     Where it has no validation set, `fraction` of the tracks of each class that has `min_tracks`
-    is held out. Raises UserError if it holds no labelled images.
+    is held out; with None, what a default run holds out. Raises UserError if it holds no
+    labelled images.
     """
     return hold_out(read_dataset(Path(data_dir), image_size, splits), fraction, min_tracks)
 
@@ -105,6 +106,7 @@ def read_dataset(folder: Path, image_size: int, splits: Collection[str] = SPLITS
         scenes,
         crops(False),
         "valid" in present,
+        "test" in present,
     )
 
 

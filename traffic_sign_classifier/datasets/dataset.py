@@ -85,6 +85,7 @@ class Dataset:
     scenes: dict[str, list[Scene]] = field(default_factory=dict)  # by split
     unknown: dict[str, Split] = field(default_factory=dict)  # signs of no class, by split
     has_validation: bool = False  # of its own, whether or not that was read
+    has_test: bool = False  # likewise
 
     @classmethod
     def empty(cls, folder: Path) -> Self:

@@ -16,20 +16,25 @@ from .listing import Note
 NUMBERED = re.compile(r"(.*?)\(?(\d{1,18})\)?")
 STRETCH = 10  # images
 SHORTEST_SEQUENCE = 3
+USUAL_FRACTION = 0.05
+ENOUGH_TO_CALIBRATE = 1000  # images
 
 
 def hold_out(
-    dataset: Dataset, fraction: float, min_tracks: int, seen: Seen | None = None
+    dataset: Dataset, fraction: float | None, min_tracks: int, seen: Seen | None = None
 ) -> Dataset:
     """Move whole tracks from training to validation, where the data have no validation set.
 
+    With no `fraction`, it is the usual one, and beside a test set only the largest classes give.
     Images that a run has `seen` stay on the side on which it saw them.
     """
     if dataset.has_validation or "train" not in dataset.splits:
         return dataset
     train, scenes = dataset.train, dataset.scenes.get("train", [])
     tracks = [*train.tracks[~train.is_cut], *(scene.track for scene in scenes)]
-    held = held_tracks(tracks, fraction, min_tracks)
+    offered = held_tracks(tracks, USUAL_FRACTION if fraction is None else fraction, min_tracks)
+    is_sparing = fraction is None and dataset.has_test
+    held = _from_largest_classes(offered, tracks) if is_sparing else set(offered)
     # Format 1 knew fewer kinds of track, so one of today's may lie on both of its sides.
     pinned = set(np.setdiff1d(seen.held_out, seen.trained).tolist() if seen else ())
     if seen:
@@ -59,9 +64,9 @@ def hold_out(
         "valid": [scene for scene in scenes if is_held(scene.track, scene.image_id)],
         "test": dataset.scenes.get("test", []),
     }
-    unchecked = np.setdiff1d(train.labels, splits["valid"].labels if "valid" in splits else [])
+    unchecked = np.setdiff1d(train.labels, train.labels[_is_in(train, offered | held)])
     trouble = "Classes with no validation images, as their file names show a single sign"
-    is_odd = fraction and min_tracks == 2 and not scenes and len(unchecked)
+    is_odd = fraction != 0 and min_tracks == 2 and not scenes and len(unchecked)
     notes = [Note(trouble, [dataset.classes[i].name for i in unchecked])] if is_odd else []
     return replace(
         dataset,
@@ -76,7 +81,7 @@ def held_tracks(tracks: list[str], fraction: float, min_tracks: int) -> set[str]
     """Choose among tracks, which are given once an image, as a class, a tab and a path."""
     classes: dict[str, Counter[str]] = defaultdict(Counter)
     for track in tracks:
-        classes[track.partition("\t")[0]][track] += 1
+        classes[_class_of(track)][track] += 1
     held: set[str] = set()
     for frames in classes.values():
         if fraction and len(frames) >= min_tracks:
@@ -84,6 +89,26 @@ def held_tracks(tracks: list[str], fraction: float, min_tracks: int) -> set[str]
             spare = [track for track, count in frames.items() if count <= half]
             held |= _choose(spare, fraction) or {min(spare, key=_lot)}
     return held
+
+
+def _from_largest_classes(offered: set[str], tracks: list[str]) -> set[str]:
+    """Where a test set gives the score, validation need only serve the curves and calibration.
+
+    The smaller classes then keep every track: any one may be the only one of its design.
+    """
+    images = Counter(map(_class_of, tracks))
+    spared = Counter(_class_of(track) for track in tracks if track in offered)
+    givers: set[str] = set()
+    total = 0
+    for name in sorted(spared, key=lambda name: (-images[name], name)):
+        if total < ENOUGH_TO_CALIBRATE:
+            givers.add(name)
+            total += spared[name]
+    return {track for track in offered if _class_of(track) in givers}
+
+
+def _class_of(track: str) -> str:
+    return track.partition("\t")[0]
 
 
 def _choose(tracks: list[str], fraction: float) -> set[str]:
@@ -124,7 +149,7 @@ def _stretches(sequence: list[tuple[int, str]], fraction: float) -> set[str]:
 
 def _lot(track: str) -> float:
     """A number from 0 to 1, which moving the data's folders leaves as it is."""
-    key = track.partition("\t")[0], posixpath.basename(track)
+    key = _class_of(track), posixpath.basename(track)
     return int.from_bytes(hashlib.sha256(ascii(key).encode()).digest()[:6], "big") / 2**48
 
 
