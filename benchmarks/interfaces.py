@@ -21,6 +21,7 @@ from PIL import Image
 from traffic_sign_classifier import Classifier, Detector
 from traffic_sign_classifier.datasets.synthetic import drawn
 from traffic_sign_classifier.media import images
+from traffic_sign_classifier.parallel import usable_cores
 
 PORT, CLIENTS, LOAD_SECONDS = 8765, 16, 30
 
@@ -91,14 +92,14 @@ def main(scratch: Path, data: Path, model_dir: Path | None = None) -> None:
         finally:
             server.terminate()
 
-    def decode_and_run() -> None:
-        size = classifier.image_size
-        classifier.network(
-            np.stack([images.model_input(images.read(f).image, size) for f in files])
-        )
+    def decode() -> list[np.ndarray]:
+        return [images.model_input(images.read(f).image, classifier.image_size) for f in files]
 
     folder = command_seconds(*COMMAND, "predict", *model, data / "Test")
-    floor = seconds(decode_and_run)
+    # As if decoding were shared evenly among the cores, as the network's work is.
+    floor = seconds(decode) / usable_cores() + seconds(
+        partial(classifier.network, np.stack(decode()))
+    )
     print(
         f"predict, {len(files):,} files: {folder:.1f} s, {folder / floor:.2f}× decoding and network"
     )
