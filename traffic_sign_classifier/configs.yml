@@ -99,7 +99,7 @@ presets:
     augment: {rotation: 7, zoom: 0.08, shift: 0.05, non_signs: 0.05, glare: 0.05, erase: 0.4,
               blur: 0.3, shadow: 0.3}
 
-  best:                    # the most accurate on GTSRB, and by far the slowest
+  best:                    # a larger network, trained for much longer
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
