@@ -92,14 +92,12 @@ def main(scratch: Path, data: Path, model_dir: Path | None = None) -> None:
         finally:
             server.terminate()
 
-    def decode() -> list[np.ndarray]:
-        return [images.model_input(images.read(f).image, classifier.image_size) for f in files]
-
     folder = command_seconds(*COMMAND, "predict", *model, data / "Test")
+    started = time.perf_counter()
+    crops = [images.model_input(images.read(f).image, classifier.image_size) for f in files]
     # As if decoding were shared evenly among the cores, as the network's work is.
-    floor = seconds(decode) / usable_cores() + seconds(
-        partial(classifier.network, np.stack(decode()))
-    )
+    decoding = (time.perf_counter() - started) / usable_cores()
+    floor = decoding + seconds(partial(classifier.network, np.stack(crops)))
     print(
         f"predict, {len(files):,} files: {folder:.1f} s, {folder / floor:.2f}× decoding and network"
     )

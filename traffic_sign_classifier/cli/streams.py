@@ -1,7 +1,6 @@
 """Results of `predict` and `detect` on stdout, as they come, and valid even if cut short."""
 
 import json
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,12 +11,11 @@ from ..inference.results import NO_SIGN, UNNAMED, Detection, Prediction
 from ..progress import Advance, progress
 from ..reporting.spreadsheet import csv_line
 from ..signs import SignClass
+from ..terminal import say
 from .tables import Table
 
 if TYPE_CHECKING:
     from ..workflows.detect import Result
-
-logger = logging.getLogger(__name__)
 
 EDGES = "left", "top", "right", "bottom"
 EXTRAS = "start", "end", "time", "latitude", "longitude"
@@ -166,9 +164,7 @@ def _geojson() -> Iterator[Callable[["Result"], None]]:
     with _json_list('{"type": "FeatureCollection", "features": [\n ', lambda: "]}") as add:
         yield write
     if unplaced:
-        logger.warning(
-            "Files with no position, left out (%s): %s", f"{len(unplaced):,}", ", ".join(unplaced)
-        )
+        say(f"Files with no position, left out ({len(unplaced):,}): {', '.join(unplaced)}")
 
 
 @contextmanager
