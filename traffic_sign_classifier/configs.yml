@@ -99,13 +99,14 @@ presets:
     augment: {rotation: 7, zoom: 0.08, shift: 0.05, non_signs: 0.05, glare: 0.05, erase: 0.4,
               blur: 0.3, shadow: 0.3}
 
-  best:                    # a larger network, trained for much longer
+  best:                    # a larger network, trained for 11 times as long
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
     weight_decay: 0.1
-    model: {image_size: 56, blocks: [3, 6, 5]}
-    augment: {stretch: 0.1, zoom: 0.15}
+    decline_weight: 1.0
+    model: {image_size: 56, blocks: [3, 6, 5], head_channels: 0, pooling: average}
+    augment: {stretch: 0.1, zoom: 0.15, tight: 0}
     validation: {fraction: 0.02, min_tracks: 60}  # only the largest classes can spare a track
 
   catalogue:               # the shipped model: see scripts/shipped/
