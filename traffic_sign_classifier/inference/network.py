@@ -30,7 +30,7 @@ class Network:
         # With no count, it pins a thread to each of the host's cores, whatever we may use.
         options.intra_op_num_threads = usable_cores()
         # Threads that spin while idle would slow decoding, and the other network.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self.session = onnxruntime.InferenceSession(
                 edit(path.read_bytes()), options, providers=["CPUExecutionProvider"]
