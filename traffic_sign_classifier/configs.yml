@@ -99,7 +99,7 @@ presets:
     augment: {rotation: 7, zoom: 0.08, shift: 0.05, non_signs: 0.05, glare: 0.05, erase: 0.4,
               blur: 0.3, shadow: 0.3}
 
-  best:                    # for GTSRB's score, in 11 times as long; worse on other cameras
+  best:                    # the highest score on GTSRB, but slow, and worse on other cameras
     epochs: 40
     min_steps: 4000
     learning_rate: 4e-3
